@@ -1,0 +1,1 @@
+"""Bridges from sotkit trackers to benchmark toolkits and video files."""

@@ -1,0 +1,1 @@
+"""The built-in trackers. Each subpackage is a plugin like any other."""

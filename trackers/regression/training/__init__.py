@@ -1,0 +1,1 @@
+"""Training the regression networks. Everything here needs the `torch` extra."""
