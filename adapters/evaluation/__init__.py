@@ -1,0 +1,1 @@
+"""`sotkit eval`: ranking trackers on a local data set with the official runners."""

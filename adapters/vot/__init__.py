@@ -1,0 +1,1 @@
+"""The VOT toolkit: a TraX server, and workspaces that launch it."""

@@ -59,7 +59,7 @@ class Head(nn.Module):
         for n, hidden in enumerate(hidden_widths(network), 1):
             if architecture.ranks:
                 rank = architecture.ranks[n > 1]
-                layers[f"thin{n}"] = nn.Linear(width, rank, bias=False)
+                layers[f"thin{n}"] = nn.Linear(width, rank, bias=not batch_norm)
                 width = rank
             layers[f"fc{n}"] = nn.Linear(width, hidden, bias=not batch_norm)
             if batch_norm:
@@ -114,7 +114,8 @@ class Networks(nn.Module):
                 state[f"{layer}.weight"] = weight * gain.view(-1, *[1] * (weight.ndim - 1))
                 state[f"{layer}.bias"] = statistics["bias"] - statistics["running_mean"] * gain
         plain = Networks(self.heads, self.architecture)
-        plain.load_state_dict(state)
+        zeros = {key: torch.zeros_like(value) for key, value in plain.state_dict().items()}
+        plain.load_state_dict(zeros | state)  # A thin layer before a batch norm has no bias.
         return plain.eval()
 
 

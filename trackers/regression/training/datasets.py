@@ -4,14 +4,15 @@ import dataclasses
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from pathlib import Path
-from xml.etree import ElementTree
 
 import cv2
 import numpy as np
 
 from sotkit import Box, Frame, SotkitError
 from sotkit.files import read_text
+from sotkit.imagenet_vid import read_vid_targets, vid_folders
 from sotkit.images import image_files, read_image
+from sotkit.regions import read_regions
 
 _STILL_LAYOUTS = [
     ("images", "masks"),
@@ -46,32 +47,19 @@ class Video(ABC):
 
 class VidVideo(Video):
     def targets(self, frame: Path, index: int) -> dict[int, Box]:
-        file = self.annotations / f"{frame.stem}.xml"
-        found = {}
-        try:
-            for target in ElementTree.parse(file).iter("object"):
-                x1, y1, x2, y2 = (
-                    float(target.findtext(f"bndbox/{edge}", ""))
-                    for edge in ("xmin", "ymin", "xmax", "ymax")
-                )
-                found[int(target.findtext("trackid", ""))] = Box(x1, y1, x2 - x1, y2 - y1)
-        except (OSError, ElementTree.ParseError, ValueError) as error:
-            raise SotkitError(f"{file} is not an ImageNet-VID annotation: {error}.") from None
-        return {number: box for number, box in found.items() if min(box.w, box.h) >= 1}
+        return read_vid_targets(self.annotations / f"{frame.stem}.xml")
 
 
 class Got10kVideo(Video):
     def targets(self, frame: Path, index: int) -> dict[int, Box]:
-        from sotkit.regions import read_regions
-
         rows = read_regions(self.annotations)
         absence = self.frames / "absence.label"
         absent = read_text(absence).split() if absence.exists() else ["0"] * len(rows)
-        if index >= len(rows) or len(rows[index]) != 4:
+        if index >= len(rows) or isinstance(row := rows[index], str) or len(row) != 4:
             raise SotkitError(f"{self.annotations} has no x,y,w,h for {frame.name}.")
         if len(absent) != len(rows):
             raise SotkitError(f"{absence} has {len(absent)} labels for {len(rows)} boxes.")
-        box = Box(*rows[index])
+        box = Box(*row)
         visible = absent[index] == "0" and np.isfinite(box).all() and min(box.w, box.h) >= 1
         return {0: box} if visible else {}
 
@@ -115,7 +103,7 @@ def find_data(folders: Iterable[Path]) -> Data:
     data = Data([], [])
     for folder in folders:
         stills = _stills(folder)
-        videos = vid_videos(folder, "train") or _davis_videos(folder) or _got10k_videos(folder)
+        videos = _vid_videos(folder) or _davis_videos(folder) or _got10k_videos(folder)
         if not stills and not videos:
             raise SotkitError(
                 f"{folder} is not ImageNet-VID (Data/VID/train), GOT-10k (train/), DAVIS "
@@ -138,14 +126,8 @@ def _stills(root: Path) -> list[Still]:
     return []
 
 
-def vid_videos(root: Path, split: str) -> list[Video]:
-    frames, annotations = root / "Data/VID" / split, root / "Annotations/VID" / split
-    videos: list[Video] = []
-    for folder in sorted(annotations.glob("*/")):
-        # The training split has one more level of folders than the validation split.
-        leaves = [folder] if any(folder.glob("*.xml")) else sorted(folder.glob("*/"))
-        videos += [VidVideo(frames / leaf.relative_to(annotations), leaf) for leaf in leaves]
-    return videos
+def _vid_videos(root: Path) -> list[Video]:
+    return [VidVideo(*folders) for folders in vid_folders(root, "train")]
 
 
 def _davis_videos(root: Path) -> list[Video]:

@@ -59,11 +59,14 @@ def cut_out(still: Still) -> Cutout | None:
 def compose(draw: Callable[[], Cutout], architecture: Architecture, rng: Generator) -> Pair:
     target = draw()
     points, has_edges = _choose_target(target, rng)
+    # Photographed objects are mostly squat; tracked ones are often people, who are not.
+    squeeze = np.diag([rng.uniform(0.4, 0.8) if has_edges and rng.random() < 0.3 else 1, 1, 1])
+    points = _apply(squeeze, points)
     box = _bounds(points)
     motion = _motion(box, rng.choice(_SHIFT_SCALES), rng)
-    pasted = rng.random() < 0.7
-    camera = _motion(box, rng.choice((0.0, 0.03, 0.08, 0.25)), rng) if pasted else motion
-    layers = [_Layer(target.pixels, (np.eye(3), motion), opaque=not pasted, bends=True)]
+    pasted = rng.random() < 0.75
+    camera = _motion(box, rng.choice((0.0, 0.04, 0.12, 0.35)), rng) if pasted else motion
+    layers = [_Layer(target.pixels, (squeeze, motion @ squeeze), opaque=not pasted, bends=True)]
     if pasted:
         layers.insert(0, _background(draw(), box, camera, rng))
     if rng.random() < 0.3:
@@ -103,10 +106,10 @@ def jittered(box: Box, rng: Generator) -> Box:
 def _choose_target(cutout: Cutout, rng: Generator) -> tuple[np.ndarray, bool]:
     """Points that span the target: the object, its top (often a head), or a patch of it."""
     box, kind = cutout.box, rng.random()
-    if kind < 0.55:
+    if kind < 0.6:
         return cutout.outline, True
     size = max(math.sqrt(box.w * box.h) * rng.uniform(0.2, 0.55), 14)
-    if kind < 0.75:
+    if kind < 0.85:
         top = cutout.outline[cutout.outline[:, 1] < box.y + size]
         if 0.5 < _bounds(top).w / size < 1.4 and _bounds(top).h > size / 2:
             return top, False
@@ -156,7 +159,7 @@ def _bystander(
 
 def _bend(side: int, rng: Generator) -> np.ndarray:
     """A smooth displacement per crop pixel, for targets that are not rigid."""
-    strength = min(rng.exponential(0.012), 0.035) * side
+    strength = min(rng.exponential(0.015), 0.04) * side
     knots = int(rng.integers(4, 9))
     coarse = rng.normal(0, strength, (knots, knots, 2)).astype(np.float32)
     return cv2.resize(coarse, (side, side))

@@ -1,0 +1,52 @@
+"""What the benchmarks share: reading OTB, naming trackers, and running on one thread."""
+
+import os
+
+# Before NumPy, OpenCV or torch load. Processes that a benchmark starts inherit these.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1")
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+
+import sotkit
+from sotkit.adapters.datasets import find_dataset
+from sotkit.images import read_image
+
+
+def parser(description, trackers):
+    arguments = argparse.ArgumentParser(description=description)
+    arguments.add_argument("data", type=Path, help="a folder of sequences in OTB's layout")
+    arguments.add_argument(
+        "trackers", nargs="*", default=trackers, metavar="NAME[:OPTION=VALUE,...]"
+    )
+    return arguments
+
+
+def parse_tracker(text):
+    name, _, settings = text.partition(":")
+    return name, dict(pair.split("=") for pair in settings.split(",") if pair)
+
+
+def create(text):
+    name, options = parse_tracker(text)
+    return sotkit.create(name, **options)
+
+
+def decoded(root, length=None):
+    """Each sequence's name, frames and true boxes."""
+    from sotkit.adapters.shapes import to_box
+
+    for sequence in find_dataset(root).sequences:
+        frames = [read_image(file) for file in sequence.frames[:length]]
+        yield sequence.name, frames, [to_box(each) for each in sequence.regions[:length]]
+
+
+def geometric_mean(values):
+    return float(np.exp(np.mean(np.log(values))))
+
+
+def print_table(header, rows):
+    for row in (header, ["---"] * len(header), *rows):
+        print("| " + " | ".join(map(str, row)) + " |", flush=True)

@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# Install a wheel, an sdist or a git+ URL into a clean environment outside the checkout,
+# add the example plugin, and run the main job there. PYTHON picks the interpreter.
+set -euo pipefail
+checkout=$(cd "$(dirname "$0")/.." && pwd)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+"${PYTHON:-python3}" -m venv "$scratch/an env"
+python="$scratch/an env/bin/python"
+"$python" -m pip install --quiet "$1"
+cp -r "$checkout/examples/template-tracker" "$scratch/plugin"
+cd "$scratch"
+"$python" -m sotkit workspace workspace
+"$python" -m pip install --quiet --no-deps ./plugin
+"$python" -m sotkit workspace workspace
+
+vot() { "$python" "$checkout/ci/offline_vot.py" "$@" 2>>vot.log; }
+vot evaluate --workspace workspace flow2s template
+vot analysis --workspace workspace flow2s template --format json --name scores
+"$python" "$checkout/ci/check_results.py" workspace/analysis/scores.json || { cat vot.log; exit 1; }

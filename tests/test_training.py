@@ -1,0 +1,231 @@
+"""Each recipe, briefly, on networks that are small enough for a test."""
+
+import shutil
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+from safetensors.torch import load_file, save_file
+from support import (
+    cli,
+    clip,
+    follow,
+    python,
+    refused,
+    write_flat,
+    write_frames,
+    write_vid,
+    write_video,
+)
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import sotkit
+from sotkit import Box, SotkitError
+from sotkit.trackers.regression.architecture import streams_of, trunk_of
+from sotkit.trackers.regression.conversion import dequantised
+from sotkit.trackers.regression.network import Trunk
+from sotkit.trackers.regression.runtime import onnx_parts
+from sotkit.trackers.regression.training import loop
+from sotkit.trackers.regression.training.batches import TrackingBatches
+from sotkit.trackers.regression.training.datasets import find_data
+from sotkit.trackers.regression.training.objective import TrackingObjective
+from sotkit.trackers.regression.training.pairs import Sighting, laplace_box
+from sotkit.trackers.regression.training.pretrained import load_trunk
+from sotkit.trackers.regression.training.recipe import load_recipe
+from sotkit.trackers.regression.training.run import train
+from sotkit.trackers.regression.weights import SHIPPED, Weights
+
+SMALL = {"side": 67, "first_kernel": 5, "first_stride": 2, "widths": (8, 16, 16, 16, 16)}
+SMALL |= {"flow_side": 48, "networks": "flow2s-light", "batch": 12}
+
+
+def mask_of(box):
+    return cv2.rectangle(np.zeros((300, 400), np.uint8), [*map(int, box)], 255, cv2.FILLED)
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    root = tmp_path_factory.mktemp("data")
+    frames, boxes = (each[::8] for each in clip("zoom"))
+    write_frames(root / "stills/DUTS-TR-Image", frames)
+    write_frames(root / "stills/DUTS-TR-Mask", [*map(mask_of, boxes)], "{:08d}.png")
+    frames, boxes = clip("glide", 12)
+    write_frames(root / "davis/JPEGImages/480p/clip", frames)
+    write_frames(root / "davis/Annotations/480p/clip", [*map(mask_of, boxes)], "{:08d}.png")
+    write_vid(root / "vid", "train", "part/video")
+    (root / "got10k/train").mkdir(parents=True)
+    write_flat(root / "got10k/train", "video")
+    return root
+
+
+@pytest.fixture
+def caffenet(tmp_path):
+    torch.manual_seed(0)
+    trunk = Trunk("image", load_recipe("paper", SMALL), batch_norm=False)
+    save_file(trunk.layers.state_dict(), tmp_path / "caffenet.safetensors")
+    return trunk
+
+
+def curve(folder, tag):
+    return [event.value for event in EventAccumulator(str(folder)).Reload().Scalars(tag)]
+
+
+def checkpoint(folder):
+    return torch.load(Path(folder, "checkpoint.pt"), weights_only=True)
+
+
+def test_the_shipped_recipe_learns_and_its_export_agrees_with_torch(data):
+    recipe = load_recipe("shipped", SMALL | {"steps": 200, "batch": 16, "rate": 4e-3})
+    weights = Weights(train(recipe, [data / "stills", data / "davis"], Path("run")))
+    trained = TrackingObjective(recipe).eval()
+    trained.load_state_dict(checkpoint("run")["model"])
+    batch = loop.as_tensors(
+        TrackingBatches(find_data([data / "stills"]), recipe, 128)[9999], recipe
+    )
+    name, parts = "flow2s-light", onnx_parts(weights, "flow2s-light")
+    with torch.no_grad():
+        exact, restored = trained.networks(batch)[name], dequantised(weights, [name])(batch)[name]
+    int8 = parts[name](np.hstack([parts[trunk_of(s)](batch[s].numpy()) for s in streams_of(name)]))
+    motionless = (batch["corners"] - torch.tensor([2.5, 2.5, 7.5, 7.5])).abs().mean()
+    assert (exact - batch["corners"]).abs().mean() < 0.9 * motionless
+    assert np.abs(int8 - exact.numpy()).mean() < 0.03 and (restored - exact).abs().mean() < 0.02
+
+
+def test_the_paper_recipe_learns_with_a_frozen_trunk_and_prepared_examples(data, caffenet):
+    settings = SMALL | {"steps": 40, "image_trunk": "caffenet.safetensors", "prepared_batches": 8}
+    folders, cache = [data / "vid"], Path("prepared")
+    written = train(load_recipe("paper", settings), folders, Path("a"), prepared=cache)
+    losses = curve("a", "training/flow2s-light")
+    assert np.mean(losses[-8:]) < 0.7 * np.mean(losses[:8])
+    stored = checkpoint("a")["model"]["networks.trunks.image.layers.conv3.weight"]
+    assert torch.equal(stored, caffenet.layers.conv3.weight)
+    frames, boxes = clip("glide", 3)
+    assert len(follow(sotkit.create("flow2s-light", weights=written), frames, boxes[0])) == 2
+
+    made = {file: file.stat().st_mtime_ns for file in cache.rglob("*.npz")}
+    other = settings | {"networks": "goturn-light", "steps": 8}
+    train(load_recipe("paper", other), folders, Path("b"), prepared=cache)
+    assert len(made) == 8 and made == {file: file.stat().st_mtime_ns for file in made}
+    with pytest.raises(SotkitError, match="another seed"):
+        train(load_recipe("paper", other | {"seed": 1}), folders, Path("c"), prepared=cache)
+    vast = other | {"steps": 10**12, "prepared_batches": 10**12}
+    with pytest.raises(SotkitError, match="GB free"):
+        train(load_recipe("paper", vast), folders, Path("d"), prepared=cache)
+
+
+def test_action_pretraining_learns_and_feeds_the_paper_recipe(data):
+    scene = clip()[0][0]
+    for name, axis in (("across", 1), ("down", 0)):
+        write_video(
+            Path("actions", name, "1.mp4"),
+            [np.roll(scene, 4 * n, axis)[:96, :96].copy() for n in range(6)],
+        )
+    settings = SMALL | {"steps": 30, "batch": 4, "optimiser": "sgd", "widths": (32, 32, 32, 32, 16)}
+    settings |= {"rate": 2e-5, "flow_gain": 1000}
+    written = train(load_recipe("action", settings), [Path("actions")], Path("a"))
+    assert curve("a", "validation/action")[-1] < 0.4
+    tracking = settings | {"networks": "flow1s-light", "steps": 1, "flow_rate": 0}
+    train(load_recipe("paper", tracking | {"flow_trunk": written}), [data / "got10k"], Path("b"))
+    stored = checkpoint("b")["model"]["networks.trunks.flow.layers.conv1.weight"]
+    assert torch.equal(stored, load_file(written)["layers.conv1.weight"])
+    with pytest.raises(SotkitError, match="frozen at random"):
+        train(load_recipe("paper", tracking), [data / "got10k"], Path("c"))
+
+
+def test_caffenet_loads_from_onnx(caffenet):
+    torch.onnx.export(caffenet, (torch.zeros(1, 67, 67, 3),), "caffenet.onnx", dynamo=False)
+    trunk = Trunk("image", load_recipe("paper", SMALL), batch_norm=False)
+    load_trunk(trunk, Path("caffenet.onnx"))
+    assert torch.equal(trunk.layers.conv5.bias, caffenet.layers.conv5.bias)
+    with pytest.raises(SotkitError, match=r"caffenet\.onnx has no conv1\.weight"):
+        load_trunk(Trunk("image", load_recipe("paper", {}), False), Path("caffenet.onnx"))
+
+
+@pytest.mark.parametrize("name", ["shipped", "paper"])
+def test_a_run_killed_in_mid_save_resumes_to_the_same_weights(data, name, monkeypatch):
+    recipe = load_recipe(name, SMALL | {"steps": 6, "image_rate": 1e-6})
+    folders = [data / "stills", data / "got10k"]
+    unbroken = train(recipe, folders, Path("unbroken"))
+    save = torch.save
+
+    def dying_save(state, file):
+        if state["step"] == 4:
+            file.write(b"half")
+            raise KeyboardInterrupt
+        save(state, file)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(loop, "_CHECKPOINT_SECONDS", 0)
+        patch.setattr(torch, "save", dying_save)
+        train(recipe, folders, Path("broken"))
+    assert checkpoint("broken")["step"] == 3
+    assert train(recipe, folders, Path("broken"), workers=1).read_bytes() == unbroken.read_bytes()
+    with pytest.raises(SotkitError, match="another seed"):
+        train(recipe.model_copy(update={"seed": 1}), folders, Path("broken"))
+
+
+def test_fine_tuning_improves_the_shipped_weights_for_the_registry(data):
+    settings = ["-s", "networks=goturn-light", "-s", "steps=25", "-s", "batch=16"]
+    cli("train", "finetune", data / "got10k", *settings)
+    Path("registry.toml").write_text(
+        '[trackers.mine]\nplugin = "goturn-light"\nweights = "runs/finetune/weights.sotkit"'
+    )
+    recipe = load_recipe("finetune", {})
+    batch = loop.as_tensors(TrackingBatches(find_data([data / "got10k"]), recipe, 96)[999], recipe)
+    before, after = (
+        (dequantised(Weights(file), ["goturn-light"])(batch)["goturn-light"] - batch["corners"])
+        .abs()
+        .mean()
+        for file in (SHIPPED, sotkit.create("mine").options.weights)
+    )
+    assert after < before < 0.5
+    with pytest.raises(SotkitError, match="holds goturn-light, not flow2s"):
+        sotkit.create("flow2s", weights="runs/finetune/weights.sotkit")
+
+
+def test_torchrun_with_two_processes(data):
+    settings = ["-s", "networks=flow1s-light", "-s", "steps=3", "-s", "batch=8"]
+    launcher = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
+    done = python(*launcher, "-m", "sotkit", "train", "shipped", data / "stills", *settings)
+    assert done.stdout.count("Wrote") == 1 and checkpoint("runs/shipped")["step"] == 3
+    assert Weights(Path("runs/shipped/weights.sotkit")).networks == ["flow1s-light"]
+
+
+@pytest.mark.parametrize(
+    ("layout", "pattern"), [("vid", "*.xml"), ("davis", "*.png"), ("got10k", "groundtruth.txt")]
+)
+def test_each_layout_is_read_and_a_broken_annotation_is_named(data, layout, pattern):
+    (video,) = find_data([Path(shutil.copytree(data / layout, layout))]).videos
+    first = min(video.frames.glob("*.[jJ]*"))
+    assert list(video.targets(first, 0).values()) == [clip()[1][0]]
+    for file in Path(layout).rglob(pattern):
+        file.write_text("1,2,broken")
+    with pytest.raises(SotkitError, match=min(Path(layout).rglob(pattern)).name):
+        video.targets(first, 0)
+
+
+def test_absent_targets_are_skipped_and_davis_objects_told_apart(data):
+    (video,) = find_data([Path(shutil.copytree(data / "got10k", "got10k"))]).videos
+    (video.frames / "absence.label").write_text("0\n1\n" * 6)
+    assert [len(video.targets(Path("frame"), n)) for n in range(3)] == [1, 0, 1]
+    (video,) = find_data([Path(shutil.copytree(data / "davis", "davis"))]).videos
+    mask = Image.fromarray(np.array([[0, 1, 1, 255], [2, 0, 0, 0]], np.uint8))
+    mask.putpalette([level for level in range(256) for _ in range(3)])
+    mask.save(video.annotations / "00000001.png")
+    assert video.targets(Path("00000001.jpg"), 0) == {1: (1, 0, 2, 1), 2: (0, 1, 1, 1)}
+
+
+def test_laplace_motion_has_the_papers_spread():
+    rng, box = np.random.default_rng(0), Box(450, 450, 100, 100)
+    drawn = [laplace_box(Sighting(np.empty((1000, 1000)), box), rng) for _ in range(4000)]
+    assert np.mean([abs(each.centre[0] - 500) for each in drawn]) == pytest.approx(20, rel=0.1)
+    assert np.mean([abs(each.h - 100) for each in drawn]) == pytest.approx(100 / 15, rel=0.1)
+
+
+def test_training_mistakes(data):
+    assert "Did you mean 'paper'" in refused("train", "papre")
+    assert "Did you mean 'steps'" in refused("train", "paper", "-s", "step=1")
+    assert "is not ImageNet-VID" in refused("train", "finetune", ".")

@@ -1,0 +1,60 @@
+"""The long-term memory: what the target looks like, learnt slowly and only while it is seen."""
+
+import math
+
+import numpy as np
+
+from sotkit import Box, Frame
+
+from .features import centred, hog_of
+from .filter import KernelFilter
+from .fourier import Fourier, blend
+from .scale import cells_for
+
+_CELLS = 64
+_MARGIN = 1.15
+_ANCHORING = 0.003  # A steady pull back to the first frame, which no drift can have spoilt.
+
+
+class Memory:
+    """A matched filter on the HOG of a patch barely larger than the target.
+
+    Its response is the correlation with a template, once each channel's mean is taken off. That
+    mean is much the same for any patch, and would make all of them look alike.
+    """
+
+    def __init__(self, frame: Frame, box: Box) -> None:
+        self._grid = cells_for(box, _CELLS)
+        self._first = self.glimpse(frame, box)
+        self.template = self._first.copy()
+
+    def region(self, box: Box) -> Box:
+        return box.scaled(_MARGIN)
+
+    def glimpse(self, frame: Frame, box: Box) -> np.ndarray:
+        return hog_of(frame, self.region(box), self._grid)
+
+    def respond(self, glimpse: np.ndarray) -> float:
+        a, b = centred(glimpse.copy()).ravel(), centred(self.template.copy()).ravel()
+        return float(a @ b) / math.sqrt((a @ a) * (b @ b) + 1e-9)
+
+    def learn(self, glimpse: np.ndarray, rate: float) -> None:
+        blend(self.template, glimpse, rate)
+        blend(self.template, self._first, _ANCHORING)
+
+
+class KernelMemory(Memory):
+    """The paper's memory: a second KCF on that patch, without a window."""
+
+    def __init__(self, frame: Frame, box: Box) -> None:
+        super().__init__(frame, box)
+        self._fourier = Fourier(self._grid)
+        self._filter = KernelFilter(self._fourier, 0.1 * _CELLS**0.5, kernel_sigma=1, channels=31)
+        self.learn(self.template, rate=1)
+
+    def respond(self, glimpse: np.ndarray) -> float:
+        return float(self._filter.respond(self._fourier.of_map(glimpse)).max())
+
+    def learn(self, glimpse: np.ndarray, rate: float) -> None:
+        super().learn(glimpse, rate)
+        self._filter.learn(self._fourier.of_map(glimpse), rate)

@@ -1,0 +1,35 @@
+"""A stored network's trunks and head as functions on arrays."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..inference import Session
+from .architecture import streams_of, trunk_of
+from .weights import Weights
+
+Parts = dict[str, Callable[[np.ndarray], np.ndarray]]
+
+
+def onnx_parts(weights: Weights, network: str) -> Parts:
+    def part(name: str) -> Callable[[np.ndarray], np.ndarray]:
+        session = Session(weights.graph(name), threads=1)
+        return lambda batch: session(batch)[0]
+
+    weights.require(network)
+    return {name: part(name) for name in {network, *map(trunk_of, streams_of(network))}}
+
+
+def torch_parts(weights: Weights, network: str, device_name: str) -> Parts:
+    import torch
+
+    from ..devices import torch_device
+    from .conversion import dequantised
+
+    def part(module: Any) -> Callable[[np.ndarray], np.ndarray]:
+        return lambda batch: module(torch.from_numpy(batch).to(device)).cpu().numpy()
+
+    device = torch_device(device_name)
+    networks = dequantised(weights, [network]).to(device).requires_grad_(False)
+    return {name: part(each) for name, each in (*networks.trunks.items(), *networks.heads.items())}
