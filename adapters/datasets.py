@@ -192,12 +192,13 @@ def _stock_readers(root: Path, format: str) -> Readers:
     """got10k's own index of a benchmark, which knows each sequence's range of frames."""
     from got10k import datasets
 
-    reader, arguments = {
+    readers: dict[str, tuple[type, dict[str, Any]]] = {
         "uav123": (datasets.UAV123, {}),
         "nfs": (datasets.NfS, {"fps": 240}),
         "nfs30": (datasets.NfS, {"fps": 30}),
         "tcolor128": (datasets.TColor128, {"download": False}),
-    }[format]
+    }
+    reader, arguments = readers[format]
     partial = type(reader.__name__, (reader,), {"_check_integrity": lambda *_: None})
     try:
         index = partial(str(root), **arguments)

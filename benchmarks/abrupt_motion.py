@@ -1,9 +1,9 @@
 """The MFOKCF paper's abrupt-motion experiment, on real sequences.
 
 A case tracks 20 frames from a true box, and then the target jumps: either 10 frames are cut out,
-or the whole picture shifts by 50 to 250 px. Cases count if the jump leaves KCF's window and the
-target stays wholly in the frame. A recovery is an overlap above 0.5 with the truth within 3
-frames. Frames in which the target is hidden are not told apart, and count against every tracker.
+or the whole picture shifts by 50 to 250 px. It counts if the tracker was on the target, the jump
+leaves KCF's window, and the target is in the frame and not fully hidden. A recovery is an overlap
+above 0.5 within 3 frames.
 """
 
 import collections
@@ -28,12 +28,13 @@ def in_frame(box, frame):
     )
 
 
-def cases(frames, truths, rng):
+def cases(frames, truths, rng, hidden=range(0)):
     """Kind, the frame before the jump, and the frames and true boxes after it."""
     candidates, last_cut = range(LEAD_IN, len(frames) - CUT - ALLOWED - 1), -CUT
     for last in candidates:
         after = slice(last + CUT + 1, last + CUT + 1 + ALLOWED)
-        if last >= last_cut + CUT and leaves_window(truths[last], truths[after][0]):
+        visible = last + CUT + ALLOWED not in hidden
+        if visible and last >= last_cut + CUT and leaves_window(truths[last], truths[after][0]):
             last_cut = last
             yield "cut", last, frames[after], truths[after]
     made = 0
@@ -41,7 +42,8 @@ def cases(frames, truths, rng):
         dx, dy = (rng.uniform(50, 250) * np.exp(2j * np.pi * rng.random(1))).view(float).round()
         after = slice(last + 1, last + 1 + ALLOWED)
         moved = [box.moved(dx, dy) for box in truths[after]]
-        if leaves_window(truths[last], moved[0]) and all(in_frame(b, frames[0]) for b in moved):
+        visible = last + ALLOWED not in hidden and all(in_frame(box, frames[0]) for box in moved)
+        if visible and leaves_window(truths[last], moved[0]):
             matrix, size = np.array([[1, 0, dx], [0, 1, dy]]), frames[0].shape[1::-1]
             shifted = [
                 cv2.warpAffine(f, matrix, size, borderMode=cv2.BORDER_REPLICATE)
@@ -53,9 +55,11 @@ def cases(frames, truths, rng):
 
 
 def recovers(tracker, frames, truths, last, after, moved):
+    """None if the tracker was not on the target to begin with."""
     tracker.init(frames[last - LEAD_IN], truths[last - LEAD_IN])
-    for frame in frames[last - LEAD_IN + 1 : last + 1]:
-        tracker.update(frame)
+    *_, before = map(tracker.update, frames[last - LEAD_IN + 1 : last + 1])
+    if before.box.overlap(truths[last]) <= 0.5:
+        return None
     boxes = (tracker.update(frame).box for frame in after)
     return any(box.overlap(truth) > 0.5 for box, truth in zip(boxes, moved, strict=True))
 
@@ -72,18 +76,16 @@ def main():
     given = common.parser(__doc__, default).parse_args()
     trackers = {text: common.create(text) for text in given.trackers}
     outcomes, rng = collections.defaultdict(list), np.random.default_rng(0)
-    for _, frames, truths in common.decoded(given.data):
-        for kind, *case in cases(frames, truths, rng):
+    for name, frames, truths in common.decoded(given.data):
+        for kind, *case in cases(frames, truths, rng, common.hidden_frames(name)):
             for text, tracker in trackers.items():
-                recovered = recovers(tracker, frames, truths, *case)
-                outcomes[text, kind].append(recovered)
-                outcomes[text, "all"].append(recovered)
+                if (recovered := recovers(tracker, frames, truths, *case)) is not None:
+                    outcomes[text, kind].append(recovered)
+                    outcomes[text, "all"].append(recovered)
     kinds = ("cut", "shift", "all")
-    header = [f"{kind} ({len(outcomes[given.trackers[0], kind])} cases)" for kind in kinds]
-    rows = [
-        [text, *(f"{np.mean(outcomes[text, kind]):.0%}" for kind in kinds)] for text in trackers
-    ]
-    common.print_table(["Tracker", *header], rows)
+    shares = {key: f"{np.mean(each):.0%} of {len(each)}" for key, each in outcomes.items()}
+    rows = [[text, *(shares[text, kind] for kind in kinds)] for text in trackers]
+    common.print_table(["Tracker", *kinds], rows)
 
 
 if __name__ == "__main__":

@@ -14,6 +14,13 @@ import sotkit
 from sotkit.adapters.datasets import find_dataset
 from sotkit.images import read_image
 
+# Frames, counted from 0, in which next to nothing of the target shows. Model-labelled.
+HIDDEN = {"Jogging.1": (70, 77), "Jogging.2": (50, 57), "Lemming": (335, 360), "Coke": (255, 266)}
+
+
+def hidden_frames(sequence):
+    return range(*HIDDEN.get(sequence, (0, 0)))
+
 
 def parser(description, trackers):
     arguments = argparse.ArgumentParser(description=description)

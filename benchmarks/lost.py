@@ -9,9 +9,6 @@ import common
 import cv2
 import numpy as np
 
-# Frames, counted from 0, in which next to nothing of the target shows. Model-labelled.
-HIDDEN = {"Jogging.1": (70, 77), "Jogging.2": (50, 57), "Lemming": (335, 360), "Coke": (255, 266)}
-
 
 def painted_out(frame, box):
     mask = np.zeros(frame.shape[:2], np.uint8)
@@ -29,10 +26,10 @@ def main():
     trackers = {text: common.create(text) for text in given.trackers}
     flags = collections.defaultdict(list)
     for name, frames, truths in common.decoded(given.data):
-        absent = frames[:50] + [*map(painted_out, frames[50:70], truths[50:70])]
+        absent = [*frames[:50], *map(painted_out, frames[50:70], truths[50:70])]
         for text, tracker in trackers.items():
             results = run(tracker, frames, truths[0])
-            hidden = range(*HIDDEN.get(name, (0, 0)))
+            hidden = common.hidden_frames(name)
             flags[text, "hidden"] += [results[n].lost for n in hidden]
             flags[text, "tracked well"] += [
                 result.lost

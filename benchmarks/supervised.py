@@ -24,7 +24,7 @@ from sotkit.adapters.vot.state import WorkspaceState
 from sotkit.adapters.vot.workspace import create_workspace, is_workspace, write_tracker_lists
 from sotkit.trackers.regression.architecture import NETWORKS
 
-OFFLINE_VOT = "import vot; vot.check_updates = lambda: (False, None); from vot.utilities.cli import main; main()"
+OFFLINE_VOT = Path(__file__).parent.parent / "ci/offline_vot.py"
 RESAMPLES = 200
 
 
@@ -97,7 +97,7 @@ def main():
     parser.add_argument("--against", help="also give each tracker's paired difference in EAO")
     given = parser.parse_args()
     prepare(given.workspace, given.data)
-    evaluate = [sys.executable, "-c", OFFLINE_VOT, "evaluate", "--workspace", given.workspace]
+    evaluate = [sys.executable, OFFLINE_VOT, "evaluate", "--workspace", given.workspace]
     subprocess.run([*evaluate, *given.trackers], check=True)
     workspace = Workspace.load(str(given.workspace))
     scores = {name: resampled_scores(workspace, name) for name in given.trackers}

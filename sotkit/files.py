@@ -10,6 +10,8 @@ from typing import Any
 
 from .errors import SotkitError
 
+WINDOWS_PATHS = "Write Windows paths with / or in 'single quotes'."
+
 
 def read_text(path: Path) -> str:
     try:
@@ -26,7 +28,7 @@ def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        hint = " Write Windows paths with / or in 'single quotes'." if "\\" in text else ""
+        hint = f" {WINDOWS_PATHS}" if "\\" in text else ""
         raise SotkitError(f"{path}: {error}.{hint}") from None
 
 

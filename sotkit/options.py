@@ -7,6 +7,7 @@ from typing import Any, Literal, Self, get_args, get_origin
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from .errors import SotkitError, unknown
+from .files import WINDOWS_PATHS
 
 
 class Options(BaseModel):
@@ -23,11 +24,11 @@ class Options(BaseModel):
             options = cls.model_validate(dict(values))
         except ValidationError as error:
             raise SotkitError("; ".join(map(_explain, error.errors()))) from None
-        paths = {
-            name: (folder / value.expanduser()).absolute()
-            for name, value in options
-            if isinstance(value, Path)
-        }
+        paths = {name: value for name, value in options if isinstance(value, Path)}
+        for name, path in paths.items():
+            if not str(path).isprintable():  # In TOML's double quotes, C:\temp has a tab.
+                raise SotkitError(f"Option {name} = {str(path)!r}. {WINDOWS_PATHS}")
+            paths[name] = (folder / path.expanduser()).absolute()
         return options.model_copy(update=paths)
 
     def table(self) -> Iterator[tuple[str, str, Any, str]]:

@@ -44,9 +44,9 @@ class VotRunner:
         workspace = _workspace(folder, sequences, registry)
         chosen = workspace.registry.resolve(*trackers)
         executor = ThreadPoolExecutor(1)
-        with executor, AnalysisProcessor(executor, LRUCache(1000)):
-            with contextlib.redirect_stderr(io.StringIO()):
-                analysed = process_stack_analyses(workspace, chosen)
+        quiet = contextlib.redirect_stderr(io.StringIO())
+        with executor, AnalysisProcessor(executor, LRUCache(1000)), quiet:
+            analysed = process_stack_analyses(workspace, chosen)
         if analysed is None:
             raise SotkitError(f"The toolkit could not analyse the results in {folder}.")
         averages, eaos, by_sequence = analysed[workspace.stack["supervised"]].values()

@@ -108,7 +108,7 @@ class VideoFile:
             moment = number / self.fps if picture.pts is None else picture.time
             origin = moment if origin is None else origin
             if number >= start:
-                frame = converter.reformat(picture, format="bgr24").to_ndarray()
+                frame: Frame = converter.reformat(picture, format="bgr24").to_ndarray()
                 if (turn := _TURNS.get(picture.rotation % 360)) is not None:
                     frame = cv2.rotate(frame, turn)
                 yield Shot(number, moment - origin, frame)

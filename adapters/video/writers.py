@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import av
 import cv2
@@ -36,7 +36,8 @@ def box_writer(paths: list[Path]) -> Iterator[Writer]:
     """Write to the files that `box_files` gave, or with none, print CSV."""
     suffix = paths[0].suffix.lower() if paths else ".csv"
     with ExitStack() as stack:
-        files = [stack.enter_context(path.open("w", buffering=1)) for path in paths] or [sys.stdout]
+        files: list[TextIO] = [stack.enter_context(path.open("w", buffering=1)) for path in paths]
+        files = files or [sys.stdout]
         if suffix == ".csv":
             files[0].write(",".join(COLUMNS) + "\n")
 

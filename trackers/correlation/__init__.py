@@ -20,6 +20,7 @@ def register_trackers(register: Any) -> None:
         search_below=0.38,
         lost_below=0.38,
         scale=False,
+        histogram=0,
         flames=2,
         rounds=20,
         candidates=1,

@@ -10,6 +10,7 @@ from .follower import Window
 
 _LEVELS = 16
 _RATE = 0.04
+_USELESS_AT = 0.25
 _SIDE, _CONTEXT = 55, 2.2  # A lesson's patch, in pixels and in target sizes.
 _TARGET, _CORE = slice(15, 40), slice(17, 38)
 
@@ -29,7 +30,13 @@ class Colours:
         )
         for shares, counts in zip(self._shares, (core, whole - target), strict=True):
             shares += rate * (counts / np.float32(counts.sum()) - shares)
-        self._likelihood = self._shares[0] / (self._shares.sum(0) + np.float32(1e-4))
+        inside, around = self._shares
+        # A colour that is as common around the target as in it says nothing. The target's own
+        # mean is scaled to one, so that a thin dark fish counts as much as a solid red ball.
+        excess = np.maximum(inside - around, 0) / (inside + around + np.float32(1e-4))
+        self._likelihood = excess / (excess @ inside + np.float32(1e-4))
+        # Grey video and camouflage leave the surroundings looking much like the target.
+        self.trust = max(1 - float(self._likelihood @ around) / _USELESS_AT, 0) * bool(excess.any())
 
     def respond(self, frame: Frame, window: Window, box: Box) -> np.ndarray:
         """The mean likelihood under the box for every shift, laid out like a filter's response."""

@@ -1,7 +1,8 @@
 """How the inner loops are compiled."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from contextlib import suppress
+from typing import Any, TypeVar
 
 import numba
 import numpy as np
@@ -13,11 +14,9 @@ Function = TypeVar("Function", bound=Callable)
 
 def kernel(function: Function) -> Function:
     """Compile on first use, cached on disk, and free of the GIL so that threads run in parallel."""
-    compiled = numba.njit(function, nogil=True, fastmath=True, error_model="numpy")
-    try:
+    compiled: Any = numba.njit(function, nogil=True, fastmath=True, error_model="numpy")
+    with suppress(RuntimeError):  # Raised if neither the package nor the home folder is writable.
         compiled.enable_caching()
-    except RuntimeError:
-        return compiled  # Neither the package nor the home folder is writable.
     return compiled
 
 

@@ -56,9 +56,8 @@ class ColourHog(Features):
         light, *chroma = cv2.meanStdDev(opponents)[1].ravel().tolist()
         # The floors keep the noise of a flat or grey window from being scaled up.
         chroma_gain = self._GAINS[1] / (math.hypot(*chroma) / math.sqrt(2) + 3)
-        features[..., -3:] = opponents * np.float32(
-            [self._GAINS[0] / (light + 8), chroma_gain, chroma_gain]
-        )
+        gains = np.array([self._GAINS[0] / (light + 8), chroma_gain, chroma_gain], np.float32)
+        features[..., -3:] = opponents * gains
         return [centred(features)]
 
 

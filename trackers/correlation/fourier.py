@@ -150,11 +150,11 @@ def energy(spectrum: np.ndarray, columns: int) -> float:
 
 
 @kernel
-def _squares(values: np.ndarray) -> np.float32:
+def _squares(values: np.ndarray) -> float:
     total = np.float32(0)
     for n in range(len(values)):
         total += values[n] * values[n]
-    return total
+    return float(total)
 
 
 @kernel

@@ -13,6 +13,7 @@ from .scale import cells_for
 
 _CELLS = 64
 _MARGIN = 1.15
+_RATE = 0.01
 _ANCHORING = 0.003  # A steady pull back to the first frame, which no drift can have spoilt.
 
 
@@ -38,8 +39,8 @@ class Memory:
         a, b = centred(glimpse.copy()).ravel(), centred(self.template.copy()).ravel()
         return float(a @ b) / math.sqrt((a @ a) * (b @ b) + 1e-9)
 
-    def learn(self, glimpse: np.ndarray, rate: float) -> None:
-        blend(self.template, glimpse, rate)
+    def learn(self, glimpse: np.ndarray) -> None:
+        blend(self.template, glimpse, _RATE)
         blend(self.template, self._first, _ANCHORING)
 
 
@@ -50,11 +51,11 @@ class KernelMemory(Memory):
         super().__init__(frame, box)
         self._fourier = Fourier(self._grid)
         self._filter = KernelFilter(self._fourier, 0.1 * _CELLS**0.5, kernel_sigma=1, channels=31)
-        self.learn(self.template, rate=1)
+        self._filter.learn(self._fourier.of_map(self.template), rate=1)
 
     def respond(self, glimpse: np.ndarray) -> float:
         return float(self._filter.respond(self._fourier.of_map(glimpse)).max())
 
-    def learn(self, glimpse: np.ndarray, rate: float) -> None:
-        super().learn(glimpse, rate)
-        self._filter.learn(self._fourier.of_map(glimpse), rate)
+    def learn(self, glimpse: np.ndarray) -> None:
+        super().learn(glimpse)
+        self._filter.learn(self._fourier.of_map(glimpse), _RATE)

@@ -1,7 +1,6 @@
 """MFOKCF: a correlation filter, a long-term memory that notices its failures, and a moth-flame
 search of the whole frame that mends them."""
 
-from collections import deque
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -10,28 +9,24 @@ import sotkit
 from sotkit import Box, Field, Frame, Result
 
 from . import moths
+from .colours import Colours
 from .compiled import warm_up
 from .features import CentredHog, Features, Hog
 from .filter import KernelFilter
 from .follower import Follower, Sighting, Window
+from .judge import Judge
 from .kcf import LABEL_SIGMA, henriques_follower
 from .memory import KernelMemory, Memory
 from .scale import ScaleFilter
 from .search import Landscape, Pacing
 
 _WINDOW_SIDES, _WINDOW_PIXELS = 3.0, 128
-_LEARNING_RATE = 0.012
-_MEMORY_RATE = 0.01
-_FIRST_MEAN = 0.8  # Of the second frame's responses, which are nearly the first frame's own.
+_KERNEL_SIGMA, _LEARNING_RATE = 0.5, 0.012
 _SURE_ABOVE = 0.6
-_ACCEPT_ABOVE, _ACCEPT_LEAD = 0.6, 0.25
-_SUDDEN_FALL, _SUDDEN_ACCEPT, _SUDDEN_LEAD, _SUDDEN_RIVAL = 0.55, 0.55, 0.1, 1.0
-_EARLY = 0.5
-_RIVAL_LEAD, _RIVAL_DECAY = 1.3, 0.8
 
 
 class Evidence(NamedTuple):
-    """A sighting, the memory's glimpse of it, and the responses of memory and filter."""
+    """A sighting, the memory's glimpse of it, and how memory, filter and colours respond to it."""
 
     sighting: Sighting
     glimpse: np.ndarray
@@ -52,9 +47,12 @@ class MFOKCF(sotkit.Tracker):
             description="Search when responses fall under this share of their mean.",
         )
         lost_below: float = Field(
-            0.45, ge=0, le=1, description="Under this share the target is lost, and nothing learns."
+            0.48, ge=0, le=1, description="Under this share the target is lost, and nothing learns."
         )
         scale: bool = Field(True, description="Follow the target's size with a scale filter.")
+        histogram: float = Field(
+            0.25, ge=0, le=10, description="Weight of a colour histogram beside the filter's 1."
+        )
         moths: int = Field(500, ge=1, le=100_000, description="The size of the swarm.")
         flames: int = Field(500, ge=1, description="Flames at first; fewer converge sooner.")
         rounds: int = Field(10, ge=1, le=1000, description="How often the swarm moves in a search.")
@@ -65,7 +63,7 @@ class MFOKCF(sotkit.Tracker):
 
     options: Options
     _memory_class = Memory
-    _memory_share = 0.55  # Of the confidence; the filter's peak has the rest.
+    _votes = (0.55, 0.45, 0.3)  # Of memory, filter and colours in the confidence.
 
     def __init__(self, options: Options | None = None) -> None:
         super().__init__(options)
@@ -76,85 +74,72 @@ class MFOKCF(sotkit.Tracker):
         self._box = box
         self._follower = self._new_follower(frame, box)
         self._scale = ScaleFilter(frame, box) if self.options.scale else None
+        self._colours = Colours(frame, box) if self.options.histogram else None
         self._memory = self._memory_class(frame, box)
-        self._means: np.ndarray | None = None
-        self._rival = 0.0
-        self._recent = deque([1.0], maxlen=3)
-        self._lessons = 0
+        self._judge = Judge()
         self._pacing = Pacing()
         self._rng = np.random.default_rng(self.options.seed)
 
     def update(self, frame: Frame) -> Result:
+        memory, filter_, colours = self._votes
+        self._judge.weigh(memory, filter_, colours * self._colours.trust if self._colours else 0)
         found = self._look(frame, self._box)
-        if self._means is None:
-            self._means = _FIRST_MEAN * np.maximum(found.responses, 0.1)
         if self.options.search != "off":
             found = self._second_guess(frame, found)
         confidence = self._confidence(found)
-        self._recent.append(confidence)
-        if confidence < self.options.lost_below:
-            self._box = found.sighting.box
-            return Result(self._box, confidence, lost=True)
-        self._learn(frame, found, sure=confidence > _SURE_ABOVE)
-        return Result(self._box, confidence)
+        self._judge.note(found.responses)
+        self._box = found.sighting.box
+        lost = confidence < self.options.lost_below
+        if not lost:
+            self._learn(frame, found, sure=confidence > _SURE_ABOVE)
+        return Result(self._box, confidence, lost)
 
     def _new_features(self) -> Features:
         return CentredHog()
 
     def _new_follower(self, frame: Frame, box: Box) -> Follower:
         window = Window.padded(box, _WINDOW_SIDES, _WINDOW_PIXELS)
-        sigma = LABEL_SIGMA * window.target_side
+        label_sigma = LABEL_SIGMA * window.target_side
         return Follower(
             frame,
             box,
             window,
             self._features,
-            lambda fourier, channels: KernelFilter(fourier, sigma, 0.5, channels),
+            lambda fourier, channels: KernelFilter(fourier, label_sigma, _KERNEL_SIGMA, channels),
             _LEARNING_RATE,
         )
 
-    def _locate(self, frame: Frame, around: Box) -> Sighting:
-        return self._follower.locate(frame, around)
-
     def _look(self, frame: Frame, around: Box) -> Evidence:
-        sighting = self._locate(frame, around)
+        if self._colours is None:
+            sighting, colour_vote = self._follower.locate(frame, around), 1.0
+        else:
+            by_colour = self._colours.respond(frame, self._follower.window, around)
+            sighting = self._follower.locate(
+                frame, around, self.options.histogram * self._colours.trust * by_colour
+            )
+            colour_vote = min(by_colour[round(sighting.peak.dy), round(sighting.peak.dx)], 1.0)
         glimpse = self._memory.glimpse(frame, sighting.box)
-        return Evidence(
-            sighting, glimpse, np.array([self._memory.respond(glimpse), sighting.peak.height])
-        )
+        responses = [self._memory.respond(glimpse), sighting.peak.height, colour_vote]
+        return Evidence(sighting, glimpse, np.array(responses))
 
     def _confidence(self, evidence: Evidence) -> float:
-        """The responses as a share of their running means: the paper's adaptive threshold."""
-        memory, peak = (evidence.responses / self._means).tolist()
-        return self._memory_share * memory + (1 - self._memory_share) * peak
+        return self._judge.confidence(evidence.responses)
 
     def _second_guess(self, frame: Frame, local: Evidence) -> Evidence:
         """The local answer, unless it is in doubt and the search finds a clearly better one."""
-        confidence, before = self._confidence(local), max(self._recent)
+        confidence = self._confidence(local)
         if confidence >= self.options.search_below:
             if self._pacing.survey_due(confidence):
-                self._survey_rivals(frame, local.sighting.box)
+                rivals, target = self._search(frame), local.sighting.box
+                self._judge.meet_rivals(match for match, box in rivals if box.overlap(target) < 0.1)
             return local
-        # An occluder takes a target by degrees; a jump takes it at once, and leaves it in view.
-        jumped = confidence < _SUDDEN_FALL * before
+        jumped = self._judge.fell_at_once(local.responses)
         if not self._pacing.search_due(jumped, lost=confidence < self.options.lost_below):
             return local
-        needed, bar = max(_ACCEPT_ABOVE, confidence + _ACCEPT_LEAD), _RIVAL_LEAD * self._rival
-        if jumped:
-            needed, bar = (
-                max(min(_ACCEPT_ABOVE, _SUDDEN_ACCEPT * before), confidence + _SUDDEN_LEAD),
-                _SUDDEN_RIVAL * self._rival,
-            )
-        # A look-alike that was there beside the target is not the target come back.
-        looks = (self._look(frame, box) for match, box in self._search(frame) if match > 0.75 * bar)
-        best = max(
-            (each for each in looks if each.responses[0] > bar), key=self._confidence, default=local
-        )
-        return best if self._confidence(best) > needed else local
-
-    def _survey_rivals(self, frame: Frame, target: Box) -> None:
-        others = [match for match, box in self._search(frame) if box.overlap(target) < 0.1]
-        self._rival = max([_RIVAL_DECAY * self._rival, *others])
+        places = (box for match, box in self._search(frame) if self._judge.may_match(match))
+        looks = (self._look(frame, box) for box in places)
+        better = (each for each in looks if self._judge.prefers(each.responses, local.responses))
+        return max(better, key=self._confidence, default=local)
 
     def _search(self, frame: Frame) -> list[tuple[float, Box]]:
         """The frame's best places, and the memory's response to each."""
@@ -173,29 +158,26 @@ class MFOKCF(sotkit.Tracker):
 
     def _learn(self, frame: Frame, found: Evidence, sure: bool) -> None:
         self._follower.learn(frame, found.sighting, sure)
+        self._judge.learn(found.responses)
         if sure:
-            # Early on, a plain average of what there is beats a slow departure from one frame.
-            self._lessons += 1
-            rate = max(_MEMORY_RATE, _EARLY / (self._lessons + 3))
-            self._memory.learn(found.glimpse, rate)
-            self._means = self._means + rate * (found.responses - self._means)
-        box = found.sighting.box
-        self._box = self._scale.update(frame, box) if self._scale else box
+            self._memory.learn(found.glimpse)
+        if self._scale:
+            self._box = self._scale.update(frame, self._box)
+        if self._colours:
+            self._colours.learn(frame, self._box)
 
 
 class PaperMFOKCF(MFOKCF):
     """The paper's own rule: Henriques' KCF, judged by the memory alone against one threshold."""
 
     _memory_class = KernelMemory
+    _votes = (1.0, 0.0, 0.0)
 
     def _new_features(self) -> Features:
         return Hog()
 
     def _new_follower(self, frame: Frame, box: Box) -> Follower:
         return henriques_follower(frame, box, self._features, subcell=self.options.scale)
-
-    def _confidence(self, evidence: Evidence) -> float:
-        return float((evidence.responses / self._means)[0])
 
     def _second_guess(self, frame: Frame, local: Evidence) -> Evidence:
         if self._confidence(local) >= self.options.search_below:

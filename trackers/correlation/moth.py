@@ -1,14 +1,16 @@
 """moth: MFOKCF's memory and search around a background-aware filter on HOG and colour."""
 
+from pathlib import Path
 from typing import Literal
 
 from sotkit import Box, Field, Frame
 
-from .colours import Colours
+from ..regression.weights import SHIPPED
 from .confined import ConfinedFilter
 from .features import CentredHog, ColourHog, Features
-from .follower import Follower, Sighting, Window
+from .follower import Follower, Window
 from .mfokcf import MFOKCF, Evidence
+from .outline import Outline
 
 _WINDOW_SIDES, _WINDOW_PIXELS = 3.5, 144
 _LABEL_SIGMA = 0.08
@@ -21,15 +23,24 @@ class Moth(MFOKCF):
             "exhaustive", description="How the whole frame is searched for a target in doubt."
         )
         colour: bool = Field(True, description="Give the filter brightness and colour beside HOG.")
-        histogram: float = Field(
-            0.25, ge=0, le=10, description="Weight of a colour histogram beside the filter's 1."
+        outline: bool = Field(
+            True, description="Let the GOTURN network correct width and height every third frame."
+        )
+        weights: Path = Field(
+            SHIPPED, description="The file that holds that network, goturn-light."
         )
 
     options: Options
 
+    def __init__(self, options: Options | None = None) -> None:
+        options = options or self.Options.parse({})
+        self._outline = Outline(options.weights) if options.outline else None
+        super().__init__(options)
+
     def init(self, frame: Frame, box: Box) -> None:
         super().init(frame, box)
-        self._colours = Colours(frame, box) if self.options.histogram else None
+        if self._outline:
+            self._outline.start(frame, box)
 
     def _new_features(self) -> Features:
         return ColourHog() if self.options.colour else CentredHog()
@@ -46,13 +57,7 @@ class Moth(MFOKCF):
             _FORGETTING,
         )
 
-    def _locate(self, frame: Frame, around: Box) -> Sighting:
-        if self._colours is None:
-            return super()._locate(frame, around)
-        by_colour = self._colours.respond(frame, self._follower.window, around)
-        return self._follower.locate(frame, around, self.options.histogram * by_colour)
-
     def _learn(self, frame: Frame, found: Evidence, sure: bool) -> None:
         super()._learn(frame, found, sure)
-        if self._colours:
-            self._colours.learn(frame, self._box)
+        if self._outline:
+            self._box = self._outline.update(frame, self._box)

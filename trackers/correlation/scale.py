@@ -12,71 +12,61 @@ from .features import to_grey
 from .filter import find_peak
 from .hog import CELL, fhog
 
-_TRUST = 0.8
+_LEVELS, _STEP = 13, 1.04
+_RATE = 0.01
+_TRUST = 0.6  # Share of a change that is applied. In full, a turning target shrinks away.
 _PATCH_CELLS = 36
 _REGULARISATION = 1e-2
 _SMALLEST_SIDE = 5.0
 
 
 class ScaleFilter:
-    """Finds how much a target has grown or, with `aspect`, how much wider for its height."""
+    """Finds how much a target has grown since the last frame."""
 
-    def __init__(
-        self,
-        frame: Frame,
-        box: Box,
-        aspect: bool = False,
-        levels: int = 13,
-        step: float = 1.04,
-        rate: float = 0.01,
-    ) -> None:
-        self._step, self._rate = step, rate
-        self._axes = np.array([1, -1 if aspect else 1])
-        exponents = np.arange(levels) - levels // 2
-        self._reach = step ** (levels // 2)
+    def __init__(self, frame: Frame, box: Box) -> None:
+        exponents = np.arange(_LEVELS) - _LEVELS // 2
+        self._reach = _STEP ** (_LEVELS // 2)
         self._size = np.array(cells_for(box, _PATCH_CELLS)[::-1]) * CELL
         # One crop holds every level; these maps cut the whole stack from it in one pass.
         self._crop_size = np.round(self._size * self._reach * 1.3).astype(int)
-        zooms = step ** np.outer(exponents, self._axes) / self._reach * self._crop_size / self._size
+        zooms = _STEP ** exponents[:, None] / self._reach * self._crop_size / self._size
         offsets = np.dstack(np.meshgrid(*(np.arange(n) - (n - 1) / 2 for n in self._size)))
         stack = offsets * zooms[:, None, None] + (self._crop_size - 1) / 2
         self._maps = stack.reshape(-1, self._size[0], 2).astype(np.float32)
 
-        self._radians = -2j * np.pi * np.fft.rfftfreq(levels)
+        self._radians = -2j * np.pi * np.fft.rfftfreq(_LEVELS)
         dft = np.exp(np.outer(self._radians, exponents))
-        self._transform = (dft * np.hanning(levels + 2)[1:-1]).astype(np.complex64)
+        self._transform = (dft * np.hanning(_LEVELS + 2)[1:-1]).astype(np.complex64)
         self._label = (dft @ np.exp(-0.5 * (exponents / 0.9) ** 2)).real
-        fine = np.fft.fftfreq(4 * levels, 1 / levels)
+        fine = np.fft.fftfreq(4 * _LEVELS, 1 / _LEVELS)
         self._to_response = np.exp(-np.outer(fine, self._radians))
         self._to_response[:, 1:] *= 2
         self._template = self._spectrum(frame, box)
         self._power = _power(self._template)
 
-    def update(self, frame: Frame, box: Box, trust: float = 0) -> Box:
-        """Resize `box` by `trust` times the change that is found, and learn from the result."""
+    def update(self, frame: Frame, box: Box) -> Box:
+        """Resize `box`, and learn from the result."""
         spectrum = self._spectrum(frame, box)
         cross = np.vecdot(self._template, spectrum)
         response = (
             self._to_response @ (self._label * cross / (self._power + _REGULARISATION))
         ).real
-        levels = (
-            (trust or _TRUST) * find_peak(response[None].astype(np.float32), subcell=True).dx / 4
-        )
+        levels = _TRUST * find_peak(response[None].astype(np.float32), subcell=True).dx / 4
         resized = self._resized(box, levels, frame)
         aligned = spectrum * np.exp(-self._radians * levels).astype(np.complex64)[:, None]
-        self._template += self._rate * (aligned - self._template)
-        self._power += self._rate * (_power(spectrum) - self._power)
+        self._template += _RATE * (aligned - self._template)
+        self._power += _RATE * (_power(spectrum) - self._power)
         return resized
 
     def _resized(self, box: Box, levels: float, frame: Frame) -> Box:
-        w, h = box.w * self._step**levels, box.h * self._step ** (levels * int(self._axes[1]))
-        too_small = w < min(box.w, _SMALLEST_SIDE) or h < min(box.h, _SMALLEST_SIDE)
-        too_large = w > frame.shape[1] or h > frame.shape[0]
-        return box if too_small or too_large else Box.around(*box.centre, w, h)
+        resized = box.scaled(_STEP**levels)
+        too_small = levels < 0 and min(resized[2:]) < _SMALLEST_SIDE
+        too_large = resized.w > frame.shape[1] or resized.h > frame.shape[0]
+        return box if too_small or too_large else resized
 
     def _spectrum(self, frame: Frame, box: Box) -> np.ndarray:
         crop = to_grey(sample(frame, box.scaled(self._reach), tuple(self._crop_size)))
-        stack = cv2.remap(crop, self._maps, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+        stack = cv2.remap(crop, self._maps, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         return self._transform @ fhog(stack).reshape(self._transform.shape[1], -1)
 
 

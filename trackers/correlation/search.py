@@ -38,7 +38,8 @@ class Landscape:
         # A random start also varies how cells fall on the target from one search to the next.
         slack = np.subtract(wanted, size)
         start = (rng.uniform(-0.5, 1.5, 2).clip(0, 1) * slack - 0.5 - rng.random(2)) * self._step
-        self._region = Box(*start.tolist(), size[0] * self._step[0], size[1] * self._step[1])
+        left, top = start.tolist()
+        self._region = Box(left, top, size[0] * self._step[0], size[1] * self._step[1])
         self._hog = hog_of(frame, self._region, (size[1], size[0])).reshape(size[1], -1)
         mean = memory.template.mean(axis=(0, 1))
         self._template = (memory.template - mean).reshape(rows, -1)

@@ -77,7 +77,7 @@ def _load(weights: Path | None, keep_download: bool = False) -> Vgg16:
         except Exception as error:  # The client's errors have no common base.
             raise SotkitError(
                 f"Cannot download {REPOSITORY} from huggingface.co ({type(error).__name__}), and "
-                "it is not cached. Connect once, or name its model.safetensors as the option weights."
+                "it is not cached. Connect once, or name a copy with the option `weights`."
             ) from error
         return _read(Path(file))
 

@@ -19,7 +19,7 @@ def optical_flow(previous: Frame, current: Frame, architecture: Architecture) ->
         estimator.setFinestScale(0)  # The preset expects whole frames, and stops at a quarter.
         flow = estimator.calc(first, second, None)  # type: ignore[call-overload]
     else:
-        flow = cv2.calcOpticalFlowFarneback(  # type: ignore[call-overload]
+        flow = cv2.calcOpticalFlowFarneback(
             first,
             second,
             None,

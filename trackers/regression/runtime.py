@@ -14,7 +14,11 @@ Parts = dict[str, Callable[[np.ndarray], np.ndarray]]
 
 def onnx_parts(weights: Weights, network: str) -> Parts:
     def part(name: str) -> Callable[[np.ndarray], np.ndarray]:
-        session = Session(weights.graph(name), threads=1)
+        graph = weights.graph(name)
+        try:
+            session = Session(graph, threads=1)
+        except Exception as error:  # ONNX Runtime's errors have no common base.
+            raise weights.unusable() from error
         return lambda batch: session(batch)[0]
 
     weights.require(network)

@@ -90,7 +90,8 @@ class Data:
 
     def split(self) -> tuple["Data", "Data"]:
         """What to train on, and what is held back. A tiny set is validated on itself."""
-        (stills, held_stills), (videos, held_videos) = map(hold_back, (self.stills, self.videos))
+        stills, held_stills = hold_back(self.stills)
+        videos, held_videos = hold_back(self.videos)
         return Data(stills, videos), Data(held_stills, held_videos)
 
 

@@ -36,7 +36,7 @@ class Sighting(NamedTuple):
 def video_sightings(videos: Sequence[Video], gap: int, rng: Generator) -> tuple[Sighting, Sighting]:
     """A random target in two frames `gap` apart."""
     for _ in range(_ATTEMPTS):
-        video = videos[rng.integers(len(videos))]
+        video = videos[int(rng.integers(len(videos)))]
         frames = image_files(video.frames)
         if len(frames) <= gap:
             continue

@@ -168,13 +168,13 @@ def _bend(side: int, rng: Generator) -> np.ndarray:
 def _render(
     layers: list[_Layer], frame: int, view: np.ndarray, side: int, bend: np.ndarray | None
 ) -> Frame:
-    canvas = np.empty(0)
+    canvas: Frame = np.empty(0)
     for layer in layers:
         to_photo = np.linalg.inv(view @ layer.placements[frame] @ _HALF_PIXEL) @ _HALF_PIXEL
         grid = _grid(side) + bend if layer.bends and bend is not None else _grid(side)
         border = cv2.BORDER_REFLECT if layer.opaque else cv2.BORDER_CONSTANT
         where = cv2.transform(grid, to_photo[:2])
-        drawn = cv2.remap(layer.pixels, where, None, cv2.INTER_LINEAR, borderMode=border)  # type: ignore[call-overload]
+        drawn = cv2.remap(layer.pixels, where, None, cv2.INTER_LINEAR, borderMode=border)
         if not layer.opaque:
             alpha = drawn[..., 3] * np.float32(1 / 255)
             drawn = cv2.blendLinear(drawn, canvas, alpha, 1 - alpha)

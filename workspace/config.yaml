@@ -1,0 +1,5 @@
+registry:
+- ./own.ini
+- ./local.ini
+- ./trackers.ini
+stack: stack.yaml

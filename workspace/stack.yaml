@@ -1,0 +1,24 @@
+title: sotkit demo
+dataset: sotkit_demo  # Drawn at first use; nothing is downloaded.
+experiments:
+  supervised:
+    type: supervised
+    skip_initialize: 5
+    analyses: &supervised
+      - {type: supervised_average_ar, sensitivity: 30}
+      # The official ranges start past the end of these sequences, where EAO is NaN.
+      - {type: supervised_eao_score, low: 5, high: 80}
+  unsupervised:
+    type: unsupervised
+    analyses:
+      - {type: average_accuracy}
+  multistart:
+    type: multistart
+    analyses:
+      - {type: multistart_average_ar}
+      - {type: multistart_eao_score, low: 5, high: 50}
+  realtime:
+    type: supervised
+    skip_initialize: 5
+    realtime: {grace: 3}
+    analyses: *supervised
