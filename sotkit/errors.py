@@ -12,7 +12,8 @@ class SotkitError(Exception):
 def unknown(kind: str, name: str, known: Iterable[str]) -> SotkitError:
     """The error for a mistyped name, with the nearest valid one."""
     known = sorted(known)
-    nearest = difflib.get_close_matches(name.lower(), known, n=1, cutoff=0.5)
+    completions = [each for each in known if each.startswith(name.lower())]
+    nearest = completions or difflib.get_close_matches(name.lower(), known, cutoff=0.5)
     hint = f"Did you mean {nearest[0]!r}?" if nearest else f"Known: {', '.join(known) or 'none'}."
     return SotkitError(f"Unknown {kind} {name!r}. {hint}")
 

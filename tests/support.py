@@ -100,7 +100,7 @@ def write_vid(root, split, name, length=12):
 
 def write_video(path, frames, rotation=0, **options):
     path.parent.mkdir(parents=True, exist_ok=True)
-    with av.open(str(path), "w", options=options) as container:
+    with av.open(str(path.absolute()), "w", options=options) as container:
         stream = container.add_stream("libx264", 25, options={"crf": "16", "preset": "veryfast"})
         stream.height, stream.width = frames[0].shape[:2]
         if rotation:

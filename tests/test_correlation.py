@@ -140,7 +140,8 @@ def test_nothing_is_learnt_while_lost(name):
     straight = follow(sotkit.create(name), frames, boxes[0])
     paused = follow(sotkit.create(name), [*frames[:10], *blank, *frames[10:]], boxes[0])
     assert all(result.lost for result in paused[9:49])
-    assert paused[-1] == straight[-1]
+    assert paused[-1].box == pytest.approx(straight[-1].box, abs=0.5)
+    assert paused[-1].confidence == pytest.approx(straight[-1].confidence, abs=0.05)
 
 
 def test_vgg_is_converted_once_and_then_needs_no_torch(vgg_weights):

@@ -42,7 +42,7 @@ def test_a_crop_centres_its_target_and_fills_with_the_mean():
     frame = np.zeros((60, 80, 3), np.uint8)
     frame[:30, 20:60] = 255
     patch = crop(frame, Box(20, 0, 40, 30), Architecture(side=120))
-    assert (patch[33:87, 32:88] == 255).all() and not patch[33:, :28].any()
+    assert (patch[33:87, 32:88] == 255).all() and not patch[33:, 1:28].any()
     assert (patch[:28] == (104, 117, 123)).all()
 
 

@@ -67,7 +67,7 @@ def assert_complete(folder, name):
 def small(tmp_path):
     """Creates a workspace of one short sequence, in a folder with an awkward name."""
     write_otb(tmp_path / "data", "Glide")
-    folder = tmp_path / "l'été 100% $HOME"
+    folder = tmp_path / "l'été $HOME"
 
     def create():
         cli("workspace", folder, "--sequences", tmp_path / "data")
@@ -196,6 +196,7 @@ def test_imagenet_vid_validation_becomes_a_workspace(tmp_path):
 
 def test_workspace_mistakes(small):
     assert "Did you mean 'vot2016/rgb'" in refused("workspace", "new", "--stack", "vot2016")
+    assert "%" in refused("workspace", "100%")
     assert "not empty" in refused("workspace", "data")
     assert "already" in refused("workspace", small(), "--stack", "vot2016/rgb")
     cli("workspace", "new", "--stack", "vot2016/rgb")

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
 import torch
 from onnxruntime import quantization
 
@@ -74,8 +75,21 @@ def _exported(
             do_constant_folding=False,  # Folding renames weights, and they are read back by name.
             dynamo=False,
         )
+        _unshare(source)
         logging.root.addFilter(only_errors)
         try:
             yield source, Path(folder, "int8.onnx")
         finally:
             logging.root.removeFilter(only_errors)
+
+
+def _unshare(file: Path) -> None:
+    """The exporter stores equal biases once, and the quantiser needs each layer to have its own."""
+    model = onnx.load(file)
+    stored = {tensor.name: tensor for tensor in model.graph.initializer}
+    for node in [each for each in model.graph.node if each.op_type == "Identity"]:
+        if node.input[0] in stored:
+            model.graph.initializer.append(stored[node.input[0]])
+            model.graph.initializer[-1].name = node.output[0]
+            model.graph.node.remove(node)
+    onnx.save(model, file)

@@ -23,7 +23,7 @@ def write_sequences(destination: str) -> None:
         folder = Path(destination, scene)
         frames, boxes = zip(*draw(scene), strict=True)
         regions: list[Region] = [tuple(box) for box in boxes]
-        write_labels(folder, regions, ".jpg")
+        write_labels(folder, regions)
         for number, frame in enumerate(frames, 1):
             (folder / f"color/{number:08d}.jpg").write_bytes(cv2.imencode(".jpg", frame)[1].data)
     write_list(Path(destination), list(SCENES))

@@ -13,10 +13,10 @@ _ANCHOR_EVERY = 50
 def stage_sequences(sequences: list[Sequence], root: Path) -> None:
     """Cleaned labels beside links to the user's frames, from any layout."""
     for sequence in sequences:
-        folder, suffix = root / sequence.name, sequence.frames[0].suffix.lower()
-        write_labels(folder, sequence.regions, suffix)
+        folder = root / sequence.name
+        write_labels(folder, sequence.regions)
         for number, frame in enumerate(sequence.frames, 1):
-            link = folder / f"color/{number:08d}{suffix}"
+            link = folder / f"color/{number:08d}.jpg"  # Decoders go by content, not by suffix.
             link.unlink(missing_ok=True)
             link.symlink_to(frame)
         for file in sequence.folder.iterdir():
@@ -26,11 +26,11 @@ def stage_sequences(sequences: list[Sequence], root: Path) -> None:
     write_list(root, [sequence.name for sequence in sequences])
 
 
-def write_labels(folder: Path, regions: list[Region], suffix: str) -> None:
+def write_labels(folder: Path, regions: list[Region]) -> None:
     (folder / "color").mkdir(parents=True, exist_ok=True)
     rows = ["0" if is_absent(region) else region for region in regions]
     (folder / "groundtruth.txt").write_text(as_text(rows))
-    (folder / "sequence").write_text(f"channels.color=color/%08d{suffix}\nformat=default\nfps=30\n")
+    (folder / "sequence").write_text("channels.color=color/%08d.jpg\nformat=default\nfps=30\n")
     # Multistart runs start at anchors, toward the farther end.
     anchors = [
         (1 if 2 * n < len(regions) else -1) if n % _ANCHOR_EVERY == 0 and row != "0" else 0

@@ -38,6 +38,9 @@ def create_workspace(
     state = WorkspaceState(folder)
     if folder.exists() and any(folder.iterdir()) and not state.file.exists():
         raise SotkitError(f"{folder} is not empty, and is not a workspace that sotkit made.")
+    for path in (state.folder, *(state.folder / each.name for each in sequences or ())):
+        if "%" in str(path):  # The toolkit makes a frame's path into a printf pattern.
+            raise SotkitError(f"The VOT toolkit cannot work with the % in {path}. Rename it.")
     if stack:
         _check_stack(stack)
     state.use_registry(registry_file(registry))

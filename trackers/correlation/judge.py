@@ -8,7 +8,7 @@ import numpy as np
 _MEAN_RATE, _EARLY_RATE = 0.01, 0.7
 _FIRST_MEAN = 0.8  # Of the second frame's responses, which are nearly the first frame's own.
 _RIVAL_DECAY = 0.8
-_COLOUR_VETO = 0.04
+_COLOUR_VETO, _COLOURS_KEPT, _WORSE = 0.06, 0.6, 0.8
 _SUDDEN_FALL, _FALLEN_BELOW = 0.6, 0.55
 # What a place that the search found must reach: a confidence, a lead over the local answer, and
 # a multiple of the best look-alike's match. After a jump, the first is a share of the last ones.
@@ -63,7 +63,8 @@ class Judge:
             share, lead, over_rival = _BARS_AFTER_JUMP
             least = min(least, share * max(map(self.confidence, self._recent)))
         # A target that only turned or blurred has kept its colours.
-        worse_colours = self._votes[2] > _COLOUR_VETO and other[2] < local[2]
+        colours_stayed = self._votes[2] > _COLOUR_VETO and local[2] > _COLOURS_KEPT * self._means[2]
+        worse_colours = colours_stayed and other[2] < _WORSE * local[2]
         return bool(
             self.confidence(other) > max(least, self.confidence(local) + lead)
             and other[0] > over_rival * self._rival

@@ -19,6 +19,8 @@ from .fourier import Grid, along_both
 
 Network = Callable[[np.ndarray], list[np.ndarray]]
 
+_Z=4
+_CEN=1
 _GRAPH_VERSION = 1
 _KEPT_CHANNELS = 64
 
@@ -57,12 +59,12 @@ class Vgg(Features):
 
     def __call__(self, frame: Frame, window: Box, grid: Grid) -> list[np.ndarray]:
         # Sides are multiples of the deepest layer's stride, so that all maps span the window.
-        width, height = (max(round(side * self.cell / 16), 2) * 16 for side in grid[::-1])
+        width, height = (max(round(side * _Z / 16), 2) * 16 for side in grid[::-1])
         maps = [each[0] for each in self._network(sample(frame, window, (width, height))[None])]
         self._projections = self._projections or [_principal_axes(each) for each in maps]
         return [
             *(
-                along_both([*map(_stretch, each.shape, grid)], centred(each @ axes))
+                along_both([*map(_stretch, each.shape, grid)], (centred if _CEN else np.asarray)(each @ axes))
                 for each, axes in zip(maps, self._projections, strict=True)
             ),
             centred(hog_of(frame, window, grid)),

@@ -49,9 +49,7 @@ def _load(module: nn.Module, content: bytes) -> None:
     stored = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in graph.initializer}
     state = {}
     for node in graph.node:
-        if node.op_type == "Identity" and node.input[0] in stored:  # Equal biases are stored once.
-            stored[node.output[0]] = stored[node.input[0]]
-        elif node.op_type == "QLinearConv":
+        if node.op_type == "QLinearConv":
             input_scale, weight, scale, bias = (stored[node.input[n]] for n in (1, 3, 4, 8))
             layer = node.input[3].partition(".weight")[0]
             state[f"{layer}.weight"] = weight * scale.reshape(-1, 1, 1, 1)
