@@ -22,7 +22,13 @@ def render():
         "Set them as keywords of `sotkit.create`, with `--set NAME=VALUE`, or in `registry.toml`.",
     ]
     for title, name, base in SECTIONS:
-        lines += ["", f"## {title}", "", "| Option | Type | Default | Effect |", "|---|---|---|---|"]
+        lines += [
+            "",
+            f"## {title}",
+            "",
+            "| Option | Type | Default | Effect |",
+            "|---|---|---|---|",
+        ]
         known = list(find(base).options().table()) if base else []
         for row in find(name).options().table():
             option, kind, value, effect = row

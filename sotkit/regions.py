@@ -59,8 +59,9 @@ def _numbers(fields: list[str]) -> tuple[float, ...]:
 
 
 def _is_heading(fields: list[str]) -> bool:
-    if re.match(r"[-+.]?\d", fields[0]) or fields[0].lower() in _NO_VALUE:
-        return False
+    numbers = sum(bool(re.fullmatch(r"[-+.\de]+", field)) for field in fields)
+    if 2 * numbers > len(fields) or fields[0].lower() in _NO_VALUE:
+        return False  # A row with a spoilt value must not pass for a title.
     names = [field.lower().lstrip("#") for field in fields if field != "#"]
     if any(name in column for name in names for column in _COLUMNS):
         in_order = len(names) == 4 and all(n in c for n, c in zip(names, _COLUMNS, strict=True))

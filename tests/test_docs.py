@@ -19,7 +19,9 @@ def blocks(page):
     return [(kind, code) for skipped, kind, code in BLOCK.findall(page.read_text()) if not skipped]
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name
+)
 def test_commands_and_snippets_run(page):
     write_video(Path("clip.mp4"), clip("glide", 25)[0])
     write_otb(Path("data/OTB"), "Bolt")
@@ -33,7 +35,9 @@ def test_commands_and_snippets_run(page):
         elif kind == "toml":
             check_registry(code)
         else:
-            for program, *arguments in (shlex.split(line, comments=True) for line in code.splitlines()):
+            for program, *arguments in (
+                shlex.split(line, comments=True) for line in code.splitlines()
+            ):
                 said = {"sotkit": cli, "vot": vot}[program](*arguments)
                 assert program != "vot" or "successful" in said, said
 

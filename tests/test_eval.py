@@ -203,6 +203,7 @@ def test_real_layouts_are_read_as_the_stock_readers_do(real_data):
     [
         "sequence\tattributes\nBolt\tSV, FM\nJogging\tFM\nOther\tLR",
         '\ufeffAttributes\r\nname;tags\r\n\r\nBOLT;"SV, FM"\r\njogging;FM\r\n',
+        "attributes;sequence\nSV FM;Bolt\nFM;Jogging",
         "sequence,SV,FM\nBolt,1,1\nJogging,0,1\n",
     ],
 )

@@ -44,6 +44,7 @@ def test_nan_rows_keep_their_place():
     [
         ("1,2,3,4\n1,2,3", "line 2: 3 numbers"),
         ("1,2,3,4\n\n1,2,three,4", "line 3: not a row of numbers"),
+        ("#REF!,2,3,4\n1,2,3,4", "line 1: not a row of numbers"),
         ("x1,y1,x2,y2\n1,2,3,4", "line 1: the columns must be"),
         ("nan,nan,nan,nan\n1,2,3,4", "line 1: the first row"),
         ("1,2,3,4".encode("utf-16"), "line 1: not UTF-8"),

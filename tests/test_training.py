@@ -124,7 +124,14 @@ def test_action_pretraining_learns_and_feeds_the_paper_recipe(data):
             [np.roll(scene, 4 * n, axis)[:96, :96].copy() for n in range(6)],
         )
     settings = SMALL | {"steps": 30, "batch": 4, "optimiser": "sgd", "widths": (32, 32, 32, 32, 16)}
-    settings |= {"rate": 2e-5, "flow_gain": 1000}
+    settings |= {
+        "rate": 5e-6,
+        "flow_gain": 2e4,
+        "local_response_norm": False,
+        "dropout": 0,
+        "decay_every": 20,
+        "batch": 8,
+    }
     written = train(load_recipe("action", settings), [Path("actions")], Path("a"))
     assert curve("a", "validation/action")[-1] < 0.4
     tracking = settings | {"networks": "flow1s-light", "steps": 1, "flow_rate": 0}

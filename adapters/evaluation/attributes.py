@@ -18,14 +18,20 @@ def read_attributes(path: Path, sequences: list[str]) -> dict[str, list[str]]:
     """
     members: dict[str, list[str]] = {}
     header: list[str] = []
+    known: dict[str, list[str]] = {}
+    for sequence in sequences:
+        for spelling in _spellings(sequence):
+            known.setdefault(spelling, []).append(sequence)
     for number, line in enumerate(read_text(path).splitlines(), 1):
-        name, *cells = (cell.strip() for cell in re.split(r"[\t,;]", line.replace('"', "")))
-        if not cells and name:
-            name, *cells = name.split()
-        named = [each for each in sequences if name.lower() in _spellings(each)]
+        cells = [cell.strip() for cell in re.split(r"[\t,;]", line.replace('"', ""))]
+        cells = cells if len(cells) > 1 else line.split() or [""]
+        name = cells.pop(next((n for n, cell in enumerate(cells) if cell.lower() in known), 0))
+        named = known.get(name.lower(), [])
         if not all(cell.lower() in _FLAGS for cell in cells):
             header = header if members else cells
-            attributes = " ".join(cells).split()
+            # "IV OCC" is two attributes, and "fast motion" is one.
+            words = (cell.split() if cell.isupper() else [cell] for cell in filter(None, cells))
+            attributes = [word for each in words for word in each]
         elif named and any(cells[len(header) :]):
             raise SotkitError(f"{path}, line {number}: no header names these columns.")
         else:

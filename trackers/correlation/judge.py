@@ -8,12 +8,12 @@ import numpy as np
 _MEAN_RATE, _EARLY_RATE = 0.01, 0.7
 _FIRST_MEAN = 0.8  # Of the second frame's responses, which are nearly the first frame's own.
 _RIVAL_DECAY = 0.8
-_COLOUR_VETO, _COLOURS_KEPT, _WORSE = 0.06, 0.6, 0.8
+_COLOUR_VETO, _COLOURS_KEPT, _WORSE = 0.06, 0.6, 0.55
 _SUDDEN_FALL, _FALLEN_BELOW = 0.6, 0.55
 # What a place that the search found must reach: a confidence, a lead over the local answer, and
 # a multiple of the best look-alike's match. After a jump, the first is a share of the last ones.
 _BARS = (0.6, 0.25, 1.3)
-_BARS_AFTER_JUMP = (0.55, 0.12, 1.0)
+_BARS_AFTER_JUMP = (0.55, 0.12, 0.75)
 
 
 class Judge:
@@ -54,7 +54,7 @@ class Judge:
 
     def may_match(self, match: float) -> bool:
         """Whether a place is worth a look. It will match better once the filter has centred it."""
-        return match > 0.75 * self._rival
+        return match > 0.5 * self._rival
 
     def prefers(self, other: np.ndarray, local: np.ndarray) -> bool:
         """Whether the responses at another place are clearly better than the local ones."""

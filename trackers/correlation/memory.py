@@ -13,7 +13,7 @@ from .scale import cells_for
 
 _CELLS = 64
 _MARGIN = 1.15
-_RATE = 0.01
+_RATE, _LATEST_RATE = 0.01, 0.4
 _ANCHORING = 0.003  # A steady pull back to the first frame, which no drift can have spoilt.
 
 
@@ -27,7 +27,7 @@ class Memory:
     def __init__(self, frame: Frame, box: Box) -> None:
         self._grid = cells_for(box, _CELLS)
         self._first = self.glimpse(frame, box)
-        self.template = self._first.copy()
+        self.template, self._latest = self._first.copy(), self._first.copy()
 
     def region(self, box: Box) -> Box:
         return box.scaled(_MARGIN)
@@ -38,6 +38,14 @@ class Memory:
     def respond(self, glimpse: np.ndarray) -> float:
         a, b = centred(glimpse.copy()).ravel(), centred(self.template.copy()).ravel()
         return float(a @ b) / math.sqrt((a @ a) * (b @ b) + 1e-9)
+
+    @property
+    def sought(self) -> np.ndarray:
+        """What a search looks for. After a jump the target looks as it just did, not as usual."""
+        return (self.template + self._latest) / 2
+
+    def note(self, glimpse: np.ndarray) -> None:
+        blend(self._latest, glimpse, _LATEST_RATE)
 
     def learn(self, glimpse: np.ndarray) -> None:
         blend(self.template, glimpse, _RATE)

@@ -159,6 +159,7 @@ class MFOKCF(sotkit.Tracker):
     def _learn(self, frame: Frame, found: Evidence, sure: bool) -> None:
         self._follower.learn(frame, found.sighting, sure)
         self._judge.learn(found.responses)
+        self._memory.note(found.glimpse)
         if sure:
             self._memory.learn(found.glimpse)
         if self._scale:

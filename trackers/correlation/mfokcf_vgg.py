@@ -18,6 +18,7 @@ class VggMFOKCF(MFOKCF):
         threads: int = Field(1, ge=1, le=64, description="CPU threads for the network.")
 
     options: Options
+    _votes = (0.3, 0.7, 0.3)  # A filter on VGG knows a turned target better than HOG does.
 
     def _new_features(self) -> Features:
         return Vgg(load_network(self.options.weights, self.options.device, self.options.threads))

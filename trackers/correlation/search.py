@@ -23,7 +23,8 @@ class Landscape:
 
     def __init__(self, frame: Frame, box: Box, memory: Memory, rng: np.random.Generator) -> None:
         self._box = box
-        rows, columns = self._span = memory.template.shape[:2]
+        sought = memory.sought
+        rows, columns = self._span = sought.shape[:2]
         patch = memory.region(box)
         self._step = patch.w / columns, patch.h / rows
         # The margin finds a target at the frame's edge.
@@ -41,8 +42,8 @@ class Landscape:
         left, top = start.tolist()
         self._region = Box(left, top, size[0] * self._step[0], size[1] * self._step[1])
         self._hog = hog_of(frame, self._region, (size[1], size[0])).reshape(size[1], -1)
-        mean = memory.template.mean(axis=(0, 1))
-        self._template = (memory.template - mean).reshape(rows, -1)
+        mean = sought.mean(axis=(0, 1))
+        self._template = (sought - mean).reshape(rows, -1)
         self._mean = np.tile(mean, columns)
         self._scores = np.full((size[1] - rows + 1, size[0] - columns + 1), _UNSEEN)
 

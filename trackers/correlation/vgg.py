@@ -19,8 +19,6 @@ from .fourier import Grid, along_both
 
 Network = Callable[[np.ndarray], list[np.ndarray]]
 
-_Z=4
-_CEN=1
 _GRAPH_VERSION = 1
 _KEPT_CHANNELS = 64
 
@@ -48,7 +46,7 @@ class Vgg(Features):
     """Three VGG layers, each reduced to its principal components on the first window, and HOG."""
 
     channels = (_KEPT_CHANNELS,) * 3 + (31,)
-    weights = (0.25, 0.25, 0.25, 0.25)
+    weights = (0.15, 0.25, 0.5, 0.1)
 
     def __init__(self, network: Network) -> None:
         self._network = network
@@ -59,12 +57,12 @@ class Vgg(Features):
 
     def __call__(self, frame: Frame, window: Box, grid: Grid) -> list[np.ndarray]:
         # Sides are multiples of the deepest layer's stride, so that all maps span the window.
-        width, height = (max(round(side * _Z / 16), 2) * 16 for side in grid[::-1])
+        width, height = (max(round(side * self.cell / 16), 2) * 16 for side in grid[::-1])
         maps = [each[0] for each in self._network(sample(frame, window, (width, height))[None])]
         self._projections = self._projections or [_principal_axes(each) for each in maps]
         return [
             *(
-                along_both([*map(_stretch, each.shape, grid)], (centred if _CEN else np.asarray)(each @ axes))
+                along_both([*map(_stretch, each.shape, grid)], centred(each @ axes))
                 for each, axes in zip(maps, self._projections, strict=True)
             ),
             centred(hog_of(frame, window, grid)),
