@@ -123,10 +123,10 @@ def test_action_pretraining_learns_and_feeds_the_paper_recipe(data):
             Path("actions", name, "1.mp4"),
             [np.roll(scene, 4 * n, axis)[:96, :96].copy() for n in range(6)],
         )
-    settings = SMALL | {"steps": 30, "batch": 4, "optimiser": "sgd", "widths": (32, 32, 32, 32, 16)}
+    settings = SMALL | {"steps": 30, "widths": (32, 32, 32, 32, 16)}
     settings |= {
         "rate": 5e-6,
-        "flow_gain": 2e4,
+        "flow_gain": 5e5,  # Caffe's initial weights leave next to no signal in so narrow a net.
         "local_response_norm": False,
         "dropout": 0,
         "decay_every": 20,
