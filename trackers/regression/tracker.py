@@ -37,17 +37,17 @@ class RegressionTracker(sotkit.Tracker):
             1, ge=1, le=64, description="With 2 or more, flow and image are worked on side by side."
         )
         renew_below: float = Field(
-            0.6,
+            0.72,
             ge=-1,
             le=1,
             description="The previous crop is kept until the target correlates with it by less "
             "than this, so that errors do not add up. 1 renews it every frame, as in the paper.",
         )
         hold_below: float = Field(
-            0.3,
+            0.5,
             ge=-1,
             le=1,
-            description="Under this correlation the target is taken as hidden, and the previous "
+            description="Under this confidence the target is taken as hidden, and the previous "
             "crop is held for up to 30 frames. The paper: -1.",
         )
         first_share: float = Field(
@@ -58,7 +58,7 @@ class RegressionTracker(sotkit.Tracker):
             "answer's weight. The paper: 0.",
         )
         looks: int = Field(
-            2,
+            3,
             ge=1,
             le=10,
             description="After a large move, crop there and ask again. The paper: 1.",
@@ -67,7 +67,8 @@ class RegressionTracker(sotkit.Tracker):
             0.2,
             ge=0,
             le=1,
-            description="Share of a predicted change of size applied. The paper: 1.",
+            description="Share of a predicted change of size that is applied, times the "
+            "confidence. 1 applies it all, as in the paper.",
         )
 
     options: Options
@@ -86,6 +87,7 @@ class RegressionTracker(sotkit.Tracker):
 
     def init(self, frame: Frame, box: Box) -> None:
         self._box = self._first = box
+        self._confidence = 1.0
         seen = thumbnail(frame, box)
         self._appearance = Appearance(seen)
         self._renew_previous(frame, seen)
@@ -104,10 +106,10 @@ class RegressionTracker(sotkit.Tracker):
         seen = thumbnail(frame, self._box)
         likeness = float(seen @ self._previous_thumbnail)
         self._age += 1
-        hidden = likeness < self.options.hold_below and self._age <= _LONGEST_HOLD
+        confidence = self._confidence = self._appearance.rate(seen)
+        hidden = confidence < self.options.hold_below and self._age <= _LONGEST_HOLD
         if likeness <= self.options.renew_below + 1e-4 and not hidden:
             self._renew_previous(frame, seen)
-        confidence = self._appearance.rate(seen)
         return Result(self._box, confidence, confidence < _LOST_BELOW)
 
     def _renew_previous(self, frame: Frame, seen: np.ndarray) -> None:
@@ -140,12 +142,13 @@ class RegressionTracker(sotkit.Tracker):
 
     def _restrained(self, found: Box, frame: Frame) -> Box:
         """After a loss, a network's bias would otherwise shrink or grow the box without end."""
-        centre, size = [], []
+        centre, size, rate = [], [], self.options.resize_rate
+        rate *= 1 if rate == 1 else self._confidence
         axes = zip(
             found.centre, found[2:], self._box[2:], self._first[2:], frame.shape[1::-1], strict=True
         )
         for middle, wanted, last, first, limit in axes:
-            side = last * math.pow(max(wanted, 1) / last, self.options.resize_rate)
+            side = last * math.pow(max(wanted, 1) / last, rate)
             least = max(first / _SIZE_RANGE, min(first, _SMALLEST_SIDE))
             size.append(min(max(side, least), first * _SIZE_RANGE, limit))
             centre.append(min(max(middle, 0), limit))
