@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import got10k.experiments
@@ -59,6 +60,12 @@ class ExperimentVOT(got10k.experiments.ExperimentVOT):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         np.NaN = np.nan  # type: ignore[attr-defined]  # The runner has no hook for this.
         super().__init__(*args, **kwargs)
+        for folder in map(Path, self.dataset.seq_dirs):
+            if (folder / "color").is_dir():
+                raise sotkit.SotkitError(
+                    f"got10k reads only VOT's flat layout, and {folder} keeps its frames in color/. "
+                    "Use `sotkit eval`, or the VOT toolkit."
+                )
         self.dataset._corner2rect = lambda polygons: np.array([to_box(each) for each in polygons])
 
     def _calc_iou(self, boxes: list, anno: np.ndarray, bound: Any, burnin: bool = False) -> Any:

@@ -98,7 +98,7 @@ def main():
     given = parser.parse_args()
     prepare(given.workspace, given.data)
     evaluate = [sys.executable, OFFLINE_VOT, "evaluate", "--workspace", given.workspace]
-    subprocess.run([*evaluate, *given.trackers], check=True)
+    subprocess.run([*evaluate, *given.trackers], check=True, stdout=sys.stderr)
     workspace = Workspace.load(str(given.workspace))
     scores = {name: resampled_scores(workspace, name) for name in given.trackers}
     reference = scores[given.against or given.trackers[0]][0][:, 0]

@@ -8,6 +8,7 @@ import pytest
 from got10k.experiments import ExperimentGOT10k
 from support import ROOT, clip, python, write_flat, write_got10k, write_otb
 
+from sotkit import SotkitError
 from sotkit.adapters.got10k import ExperimentVOT, Got10kTracker
 
 sys.path.insert(0, str(ROOT / "benchmarks"))
@@ -50,7 +51,13 @@ def test_the_vot_runner_survives_a_failure_and_reports(tmp_path, read_image):
     assert report["robustness"] == 1 and report["accuracy"] > 0.7
 
 
-@pytest.mark.parametrize(("name", "floor"), [("flow2s", 0.44), ("mfokcf", 0.53), ("moth", 0.59)])
+def test_the_vot_runner_names_the_layout_that_it_cannot_read(tmp_path):
+    (write_flat(tmp_path, "new") / "color").mkdir()
+    with pytest.raises(SotkitError, match="flat layout"):
+        ExperimentVOT(str(tmp_path), 2018)
+
+
+@pytest.mark.parametrize(("name", "floor"), [("flow2s", 0.48), ("mfokcf", 0.56), ("moth", 0.59)])
 def test_accuracy_on_otb(real_data, name, floor):
     """One start is chaotic, so the floors lie a little under the documented means."""
     assert measure(real_data / "otb", name)[0]["overall"]["success_score"] > floor

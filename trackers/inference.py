@@ -11,8 +11,6 @@ class Session:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = 3
-        # Spinning on after a run would take the core from the next session's threads.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
         self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
         self._input = self._session.get_inputs()[0].name
 

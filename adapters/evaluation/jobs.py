@@ -7,6 +7,7 @@ import os
 import queue
 import signal
 import tempfile
+import threading
 import zipfile
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, as_completed
@@ -78,9 +79,19 @@ def run_here(jobs: list[Job], count: int) -> Iterator[Finished]:
 
 
 def _new_process() -> ProcessPoolExecutor:
-    # Ctrl-C should end a worker at once and in silence; the parent does the talking.
-    context = multiprocessing.get_context("spawn")
-    return ProcessPoolExecutor(1, context, signal.signal, (signal.SIGINT, signal.SIG_DFL))
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _end_with_parent)
+
+
+def _end_with_parent() -> None:
+    """A worker ends at once and in silence on Ctrl-C, and does not outlive a killed parent."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def run_on_cluster(jobs: list[Job], address: str) -> Iterator[Finished]:

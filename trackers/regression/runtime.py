@@ -1,7 +1,7 @@
 """A stored network's trunks and head as functions on arrays."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,14 +9,17 @@ from ..inference import Session
 from .architecture import streams_of, trunk_of
 from .weights import Weights
 
+if TYPE_CHECKING:
+    from .network import Networks
+
 Parts = dict[str, Callable[[np.ndarray], np.ndarray]]
 
 
-def onnx_parts(weights: Weights, network: str) -> Parts:
+def onnx_parts(weights: Weights, network: str, trunk_threads: int = 1) -> Parts:
     def part(name: str) -> Callable[[np.ndarray], np.ndarray]:
         graph = weights.graph(name)
         try:
-            session = Session(graph, threads=1)
+            session = Session(graph, 1 if name == network else trunk_threads)
         except Exception as error:  # ONNX Runtime's errors have no common base.
             raise weights.unusable() from error
         return lambda batch: session(batch)[0]
@@ -26,14 +29,19 @@ def onnx_parts(weights: Weights, network: str) -> Parts:
 
 
 def torch_parts(weights: Weights, network: str, device_name: str) -> Parts:
+    from .conversion import dequantised
+
+    return parts_of(dequantised(weights, [network]), device_name)
+
+
+def parts_of(networks: "Networks", device_name: str) -> Parts:
     import torch
 
     from ..devices import torch_device
-    from .conversion import dequantised
 
-    def part(module: Any) -> Callable[[np.ndarray], np.ndarray]:
+    def part(module: torch.nn.Module) -> Callable[[np.ndarray], np.ndarray]:
         return lambda batch: module(torch.from_numpy(batch).to(device)).cpu().numpy()
 
     device = torch_device(device_name)
-    networks = dequantised(weights, [network]).to(device).requires_grad_(False)
+    networks.to(device).requires_grad_(False)
     return {name: part(each) for name, each in (*networks.trunks.items(), *networks.heads.items())}

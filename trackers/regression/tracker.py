@@ -33,9 +33,7 @@ class RegressionTracker(sotkit.Tracker):
         )
         weights: Path = Field(SHIPPED, description="A file that `sotkit train` wrote.")
         device: str = Field("cpu", description="cpu runs int8 in ONNX Runtime; cuda runs torch.")
-        threads: int = Field(
-            1, ge=1, le=64, description="With 2 or more, flow and image are worked on side by side."
-        )
+        threads: int = Field(1, ge=1, le=64, description="CPU threads; more than 2 gain little.")
         renew_below: float = Field(
             0.72,
             ge=-1,
@@ -78,12 +76,13 @@ class RegressionTracker(sotkit.Tracker):
         network, device = self.options.network, self.options.device
         weights = Weights(self.options.weights)
         self._architecture, self._streams = weights.architecture, streams_of(network)
-        self._parts = (
-            onnx_parts(weights, network)
-            if device == "cpu"
-            else torch_parts(weights, network, device)
-        )
-        self._helper = ThreadPoolExecutor(1) if self.options.threads > 1 else None
+        # Flow and image are independent, which shares the work better than splitting each layer.
+        threads, two_trunks = self.options.threads, {"current", "flow"} <= set(self._streams)
+        self._helper = ThreadPoolExecutor(1) if two_trunks and threads > 1 else None
+        if device == "cpu":
+            self._parts = onnx_parts(weights, network, threads // 2 if self._helper else threads)
+        else:
+            self._parts = torch_parts(weights, network, device)
 
     def init(self, frame: Frame, box: Box) -> None:
         self._box = self._first = box
@@ -120,9 +119,7 @@ class RegressionTracker(sotkit.Tracker):
 
     def _regress(self, current: Frame) -> np.ndarray:
         """The target's corners in the current crop."""
-        pending = None
-        if self._helper and {"current", "flow"} <= set(self._streams):
-            pending = self._helper.submit(self._parts["image"], current[None])
+        pending = self._helper and self._helper.submit(self._parts["image"], current[None])
         features = {}
         if "flow" in self._streams:
             flow = optical_flow(self._previous, current, self._architecture)

@@ -1,13 +1,14 @@
 """A training run from its data to its output file."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import torch
-from torch import distributed
+from torch import distributed, nn
 
 from sotkit import SotkitError
 
@@ -43,57 +44,51 @@ def train(
     cv2.setNumThreads(0)  # Its pool does not survive the fork of a worker, and crops are small.
     torch.manual_seed(recipe.seed)
     with _joined(device, processes) as chosen:
-        run = _train_action if recipe.task == "action" else _train_tracking
-        written = run(recipe, data, folder, chosen, size, workers, prepared)
-    return written if rank == 0 else None
+        if recipe.task == "action":
+            task = _action_task(recipe, data, size)
+        else:
+            task = _tracking_task(recipe, data, size, prepared)
+        Training(task.objective, recipe, folder, chosen).run(task.batches, task.held_back, workers)
+    return task.write(folder) if rank == 0 else None
 
 
-def _train_tracking(
-    recipe: Recipe,
-    folders: list[Path],
-    folder: Path,
-    device: torch.device,
-    size: int,
-    workers: int,
-    prepared: Path | None,
-) -> Path:
+class _Task(NamedTuple):
+    objective: nn.Module
+    batches: Batches
+    held_back: Batches
+    write: Callable[[Path], Path]
+
+
+def _tracking_task(recipe: Recipe, folders: list[Path], size: int, prepared: Path | None) -> _Task:
     data, held_back = find_data(folders).split()
     objective = TrackingObjective(recipe)
     load_pretrained(objective.networks, recipe)
-    training = Training(objective, recipe, folder, device)
     batches: Batches = TrackingBatches(data, recipe, size)
     if prepared:
-        batches = PreparedBatches(batches, prepared, recipe, folders, training.processes)
-    training.run(batches, TrackingBatches(held_back, recipe, size), workers)
-    written = folder / "weights.sotkit"
-    if training.rank == 0:
+        batches = PreparedBatches(batches, prepared, recipe, folders, recipe.batch // size)
+
+    def write(folder: Path) -> Path:
         examples = TrackingBatches(data, recipe, min(size, _CALIBRATION_SIZE))
         count = min(_CALIBRATION_BATCHES, recipe.steps)
         calibration = [as_tensors(examples[number], recipe) for number in range(count)]
         # A weights file gets passed around; the folders of its maker's machine should not.
         record = {key: value.name if isinstance(value, Path) else value for key, value in recipe}
-        export(objective.networks, calibration, written, record)
-    return written
+        export(objective.networks, calibration, file := folder / "weights.sotkit", record)
+        return file
+
+    return _Task(objective, batches, TrackingBatches(held_back, recipe, size), write)
 
 
-def _train_action(
-    recipe: Recipe,
-    folders: list[Path],
-    folder: Path,
-    device: torch.device,
-    size: int,
-    workers: int,
-    _prepared: Path | None,
-) -> Path:
+def _action_task(recipe: Recipe, folders: list[Path], size: int) -> _Task:
     clips, classes = find_actions(folders)
     objective = ActionObjective(recipe, classes)
-    training = Training(objective, recipe, folder, device)
     learnt, held_back = (ActionBatches(each, recipe, size) for each in hold_back(clips))
-    training.run(learnt, held_back, workers)
-    written = folder / "flow-trunk.safetensors"
-    if training.rank == 0:
-        save_trunk(objective.trunk, written)
-    return written
+
+    def write(folder: Path) -> Path:
+        save_trunk(objective.trunk, file := folder / "flow-trunk.safetensors")
+        return file
+
+    return _Task(objective, learnt, held_back, write)
 
 
 @contextmanager
