@@ -63,7 +63,7 @@ class ExperimentVOT(got10k.experiments.ExperimentVOT):
         for folder in map(Path, self.dataset.seq_dirs):
             if (folder / "color").is_dir():
                 raise sotkit.SotkitError(
-                    f"got10k reads only VOT's flat layout, and {folder} keeps its frames in color/. "
+                    f"got10k reads only VOT's flat layout, and {folder} has its frames in color/. "
                     "Use `sotkit eval`, or the VOT toolkit."
                 )
         self.dataset._corner2rect = lambda polygons: np.array([to_box(each) for each in polygons])
