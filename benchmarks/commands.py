@@ -2,7 +2,6 @@
 
 import argparse
 import itertools
-import os
 import subprocess
 import sys
 import tempfile
@@ -11,6 +10,7 @@ from pathlib import Path
 
 import av
 import cv2
+import psutil
 
 from sotkit.adapters.datasets import find_dataset
 from sotkit.images import read_image
@@ -31,10 +31,12 @@ with tempfile.TemporaryDirectory() as scratch:
 def run(*command):
     """Seconds, and the peak of resident megabytes."""
     start, quiet = time.perf_counter(), subprocess.DEVNULL
-    process = subprocess.Popen([*map(str, command)], stdout=quiet, stderr=quiet, cwd=HERE)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, command
-    return time.perf_counter() - start, usage.ru_maxrss / 1000
+    process, peak = psutil.Popen([*map(str, command)], stdout=quiet, stderr=quiet, cwd=HERE), 0
+    while process.poll() is None:
+        peak = max(peak, process.memory_info().rss)
+        time.sleep(0.01)
+    assert process.returncode == 0, command
+    return time.perf_counter() - start, peak / 1e6
 
 
 def write_1080p(sequence, file):
