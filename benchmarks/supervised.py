@@ -51,7 +51,7 @@ def resampled_scores(workspace, name):
     with (
         executor,
         AnalysisProcessor(executor, LRUCache(1000)),
-        contextlib.redirect_stderr(io.StringIO()),
+        contextlib.redirect_stdout(io.StringIO()),
     ):
         official = eao.run(experiment, [tracker], sequences)[0, 0][0]
         grid = per_sequence.run(experiment, [tracker], sequences)

@@ -15,7 +15,7 @@ cd "$scratch"
 "$python" -m pip install --quiet --no-deps ./plugin
 "$python" -m sotkit workspace workspace
 
-vot() { "$python" "$checkout/ci/offline_vot.py" "$@" 2>>vot.log; }
+vot() { "$python" "$checkout/ci/offline_vot.py" "$@" >>vot.log 2>&1; }
 vot evaluate --workspace workspace flow2s template
 vot analysis --workspace workspace flow2s template --format json --name scores
 "$python" "$checkout/ci/check_results.py" workspace/analysis/scores.json || { cat vot.log; exit 1; }

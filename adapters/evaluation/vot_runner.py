@@ -44,8 +44,12 @@ class VotRunner:
         workspace = _workspace(folder, sequences, registry)
         chosen = workspace.registry.resolve(*trackers)
         executor = ThreadPoolExecutor(1)
-        quiet = contextlib.redirect_stderr(io.StringIO())
-        with executor, AnalysisProcessor(executor, LRUCache(1000)), quiet:
+        with (
+            executor,
+            AnalysisProcessor(executor, LRUCache(1000)),
+            contextlib.redirect_stdout(progress := io.StringIO()),
+            contextlib.redirect_stderr(progress),
+        ):
             analysed = process_stack_analyses(workspace, chosen)
         if analysed is None:
             raise SotkitError(f"The toolkit could not analyse the results in {folder}.")
