@@ -1,3 +1,4 @@
+import os
 import zipfile
 
 import numpy as np
@@ -125,3 +126,11 @@ def test_a_gpu_tracks():
     frames, truths = clip("glide", 20)
     result = follow(sotkit.create("flow3s", device="cuda"), frames, truths[0])[-1]
     assert result.box.overlap(truths[-1]) > 0.6
+
+
+def test_tracking_leaves_no_telemetry(tmp_path):
+    environment = {key: value for key, value in os.environ.items() if "TELEMETRY" not in key}
+    environment |= {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
+    environment.pop("CI", None)
+    python("-c", "import sotkit; sotkit.create('flow2s')", env=environment)
+    assert list(tmp_path.iterdir()) == []
