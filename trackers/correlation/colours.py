@@ -41,7 +41,7 @@ class Colours:
     def respond(self, frame: Frame, window: Window, box: Box) -> np.ndarray:
         """The mean likelihood under the box for every shift, laid out like a filter's response."""
         rows, columns = window.grid
-        # Two pixels a cell, and one more, so that every second pixel is centred on a shift.
+        # Two pixels a cell, offset so that every second pixel is centred on a shift.
         cell_w, cell_h = box.w / window.target[0], box.h / window.target[1]
         left = box.centre[0] - (columns // 2 + 0.25) * cell_w
         top = box.centre[1] - (rows // 2 + 0.25) * cell_h
