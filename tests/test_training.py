@@ -28,15 +28,15 @@ from sotkit.trackers.regression.architecture import streams_of, trunk_of
 from sotkit.trackers.regression.conversion import dequantised
 from sotkit.trackers.regression.network import Trunk
 from sotkit.trackers.regression.runtime import onnx_parts
-from sotkit.trackers.regression.training import loop
-from sotkit.trackers.regression.training.batches import TrackingBatches
-from sotkit.trackers.regression.training.datasets import find_data
-from sotkit.trackers.regression.training.objective import TrackingObjective
-from sotkit.trackers.regression.training.pairs import Sighting, laplace_box
-from sotkit.trackers.regression.training.pretrained import load_trunk
-from sotkit.trackers.regression.training.recipe import load_recipe
-from sotkit.trackers.regression.training.run import train
 from sotkit.trackers.regression.weights import SHIPPED, Weights
+from sotkit.trackers.training import loop
+from sotkit.trackers.training.batches import TrackingBatches
+from sotkit.trackers.training.datasets import find_data
+from sotkit.trackers.training.objective import TrackingObjective
+from sotkit.trackers.training.pairs import Sighting, laplace_box
+from sotkit.trackers.training.pretrained import load_trunk
+from sotkit.trackers.training.recipe import load_recipe
+from sotkit.trackers.training.run import train
 
 SMALL = {"side": 67, "first_kernel": 5, "first_stride": 2, "widths": (8, 16, 16, 16, 16)}
 SMALL |= {"flow_side": 48, "networks": "flow2s-light", "batch": 12}

@@ -3,7 +3,7 @@
 import logging
 import tempfile
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -22,16 +22,39 @@ _WEIGHTS: dict[str, Any] = {
 }
 
 
+Inputs = tuple[np.ndarray, ...]
+
+
+def fold_batch_norm(trained: torch.nn.Module, plain: torch.nn.Module) -> None:
+    """Give `plain` the function of `trained`, each `LAYER_norm` merged into its `LAYER`."""
+    stored = {key: value.cpu() for key, value in trained.state_dict().items()}
+    # A thin layer before a batch norm has no bias.
+    state = {key: stored.get(key, 0 * value) for key, value in plain.state_dict().items()}
+    for name, norm in trained.named_modules():
+        if isinstance(norm, torch.nn.BatchNorm1d | torch.nn.BatchNorm2d):
+            layer = name.removesuffix("_norm")
+            gain = stored[f"{name}.weight"] * (stored[f"{name}.running_var"] + norm.eps).rsqrt()
+            weight = state[f"{layer}.weight"]
+            state[f"{layer}.weight"] = weight * gain.view(-1, *[1] * (weight.ndim - 1))
+            state[f"{layer}.bias"] = stored[f"{name}.bias"] - stored[f"{name}.running_mean"] * gain
+    plain.load_state_dict(state)
+    plain.eval()
+
+
+def _named(inputs: Inputs) -> dict[str, np.ndarray]:
+    return {f"input{n}": array for n, array in enumerate(inputs)}
+
+
 class _Calibration(quantization.CalibrationDataReader):
-    def __init__(self, batches: Iterable[np.ndarray]) -> None:
-        self._feeds = ({"input": batch} for batch in batches)
+    def __init__(self, calls: Iterable[Inputs]) -> None:
+        self._feeds = (_named(inputs) for inputs in calls)
 
     def get_next(self) -> Any:
         return next(self._feeds, None)
 
 
 def int8_convolutions(
-    module: torch.nn.Module, calibration: list[np.ndarray], free_axes: tuple[int, ...] = (0,)
+    module: torch.nn.Module, calibration: Sequence[Inputs], free_axes: tuple[int, ...] = (0,)
 ) -> bytes:
     """Activations get fixed ranges from `calibration`, so that they stay int8 between layers."""
     with _exported(module, calibration[0], free_axes) as (source, target):
@@ -50,14 +73,14 @@ def int8_convolutions(
 
 def int8_matrices(module: torch.nn.Module, example: np.ndarray) -> bytes:
     """Activations are scaled as they come, which costs nothing for a few vectors."""
-    with _exported(module, example, (0,)) as (source, target):
+    with _exported(module, (example,), (0,)) as (source, target):
         quantization.quantize_dynamic(source, target, **_WEIGHTS)
         return target.read_bytes()
 
 
 @contextmanager
 def _exported(
-    module: torch.nn.Module, example: np.ndarray, free_axes: tuple[int, ...]
+    module: torch.nn.Module, example: Inputs, free_axes: tuple[int, ...]
 ) -> Iterator[tuple[Path, Path]]:
     # The quantiser logs advice for other kinds of model, straight to the root logger.
     def only_errors(record: logging.LogRecord) -> bool:
@@ -67,10 +90,10 @@ def _exported(
         source = Path(folder, "float.onnx")
         torch.onnx.export(
             module.eval(),
-            (torch.from_numpy(example),),
+            tuple(map(torch.from_numpy, example)),
             source,
-            input_names=["input"],
-            dynamic_axes={"input": {axis: f"axis{axis}" for axis in free_axes}},
+            input_names=list(_named(example)),
+            dynamic_axes={name: {n: f"axis{n}" for n in free_axes} for name in _named(example)},
             opset_version=18,
             do_constant_folding=False,  # Folding renames weights, and they are read back by name.
             dynamo=False,

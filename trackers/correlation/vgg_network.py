@@ -50,7 +50,8 @@ class Vgg16(nn.Module):
 
 
 def int8_graph(weights: Path | None) -> bytes:
-    return int8_convolutions(_load(weights), _calibration(), free_axes=(1, 2))
+    calibration = [(patches,) for patches in _calibration()]
+    return int8_convolutions(_load(weights), calibration, free_axes=(1, 2))
 
 
 def on_device(weights: Path | None, name: str) -> Callable[[np.ndarray], list[np.ndarray]]:

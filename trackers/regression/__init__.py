@@ -16,10 +16,3 @@ def register_trackers(register: Any) -> None:
         head = ", light head" if name.endswith("-light") else ""
         summary = f"Box regression from {inputs}{head}"
         register(name, f"{__name__}.tracker:RegressionTracker", summary=summary, network=name)
-
-
-@hookimpl
-def register_commands(cli: Any) -> None:
-    from .training.command import train
-
-    cli.add_command(train)

@@ -26,7 +26,7 @@ def export(
     graphs = {}
     for kind, trunk in plain.trunks.items():
         stream = "flow" if kind == "flow" else "current"
-        graphs[kind] = int8_convolutions(trunk, [batch[stream].numpy() for batch in calibration])
+        graphs[kind] = int8_convolutions(trunk, [(each[stream].numpy(),) for each in calibration])
     features = plain.features({name: value[:2] for name, value in calibration[0].items()})
     for name, head in plain.heads.items():
         example = torch.cat([features[stream] for stream in streams_of(name)], dim=1)

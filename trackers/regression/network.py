@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 import torch
 from torch import Tensor, nn
 
+from ..quantisation import fold_batch_norm
 from .architecture import Architecture, hidden_widths, streams_of, trunk_of
 
 
@@ -104,19 +105,8 @@ class Networks(nn.Module):
 
     def folded(self) -> "Networks":
         """The same function on the CPU, with each batch norm merged into the layer before it."""
-        state = {key: value.cpu() for key, value in self.state_dict().items() if "_norm" not in key}
-        for name, norm in self.named_modules():
-            if isinstance(norm, nn.BatchNorm1d | nn.BatchNorm2d):
-                layer = name.removesuffix("_norm")
-                statistics = {key: value.cpu() for key, value in norm.state_dict().items()}
-                gain = (statistics["running_var"] + norm.eps).rsqrt()
-                weight = state[f"{layer}.weight"]
-                state[f"{layer}.weight"] = weight * gain.view(-1, *[1] * (weight.ndim - 1))
-                state[f"{layer}.bias"] = statistics["bias"] - statistics["running_mean"] * gain
-        plain = Networks(self.heads, self.architecture)
-        zeros = {key: torch.zeros_like(value) for key, value in plain.state_dict().items()}
-        plain.load_state_dict(zeros | state)  # A thin layer before a batch norm has no bias.
-        return plain.eval()
+        fold_batch_norm(self, plain := Networks(self.heads, self.architecture))
+        return plain
 
 
 def _unscaled(norm: nn.BatchNorm1d | nn.BatchNorm2d) -> nn.Module:

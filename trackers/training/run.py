@@ -12,12 +12,13 @@ from torch import distributed, nn
 
 from sotkit import SotkitError
 
-from ...devices import torch_device
-from ..conversion import export
+from ..devices import torch_device
+from ..regression.conversion import export
 from .action import ActionBatches, ActionObjective, find_actions
 from .batches import Batches, TrackingBatches
 from .datasets import find_data, hold_back
 from .loop import Training, as_tensors, process_rank
+from .matching import MatchingBatches, MatchingObjective, export_matcher
 from .objective import TrackingObjective
 from .prepared import PreparedBatches
 from .pretrained import load_pretrained, save_trunk
@@ -39,13 +40,15 @@ def train(
     size, uneven = divmod(recipe.batch, processes)
     if uneven or size < 2:
         raise SotkitError(f"A batch of {recipe.batch} does not split over {processes} processes.")
-    if prepared and recipe.task == "action":
+    if prepared and recipe.task != "tracking":
         raise SotkitError("--prepared is for the tracking recipes.")
     cv2.setNumThreads(0)  # Its pool does not survive the fork of a worker, and crops are small.
     torch.manual_seed(recipe.seed)
     with _joined(device, processes) as chosen:
         if recipe.task == "action":
             task = _action_task(recipe, data, size)
+        elif recipe.task == "matching":
+            task = _matching_task(recipe, data, size)
         else:
             task = _tracking_task(recipe, data, size, prepared)
         Training(task.objective, recipe, folder, chosen).run(task.batches, task.held_back, workers)
@@ -71,12 +74,22 @@ def _tracking_task(recipe: Recipe, folders: list[Path], size: int, prepared: Pat
         examples = TrackingBatches(data, recipe, min(size, _CALIBRATION_SIZE))
         count = min(_CALIBRATION_BATCHES, recipe.steps)
         calibration = [as_tensors(examples[number], recipe) for number in range(count)]
-        # A weights file gets passed around; the folders of its maker's machine should not.
-        record = {key: value.name if isinstance(value, Path) else value for key, value in recipe}
-        export(objective.networks, calibration, file := folder / "weights.sotkit", record)
+        export(objective.networks, calibration, file := folder / "weights.sotkit", recipe.record)
         return file
 
     return _Task(objective, batches, TrackingBatches(held_back, recipe, size), write)
+
+
+def _matching_task(recipe: Recipe, folders: list[Path], size: int) -> _Task:
+    learnt, held_back = (MatchingBatches(each, recipe, size) for each in find_data(folders).split())
+    objective = MatchingObjective()
+
+    def write(folder: Path) -> Path:
+        batch, file = as_tensors(learnt[0], recipe), folder / "matcher.onnx"
+        export_matcher(objective.network, batch, file, recipe.record)
+        return file
+
+    return _Task(objective, learnt, held_back, write)
 
 
 def _action_task(recipe: Recipe, folders: list[Path], size: int) -> _Task:

@@ -12,9 +12,9 @@ from torch.nn import functional
 
 from sotkit import Box, Frame, SotkitError
 
-from ...sampling import sample
-from ..flow import optical_flow
-from ..network import Trunk
+from ..regression.flow import optical_flow
+from ..regression.network import Trunk
+from ..sampling import sample
 from .batches import Batch
 from .objective import initialise
 from .recipe import Recipe

@@ -17,7 +17,7 @@ from tqdm import tqdm
 from sotkit import SotkitError
 from sotkit.files import replacing
 
-from ..flow import enlarged
+from ..regression.flow import enlarged
 from .batches import Batch, Batches
 from .optimisers import build_optimisers, set_rates
 from .recipe import Recipe
@@ -34,8 +34,10 @@ def process_rank() -> tuple[int, int]:
 
 
 def as_tensors(batch: Batch, recipe: Recipe) -> dict[str, Tensor]:
-    flow = np.stack([enlarged(each.astype(np.float32), recipe) for each in batch["flow"]])
-    return {name: torch.from_numpy(array) for name, array in (batch | {"flow": flow}).items()}
+    if "flow" in batch:
+        flows = [enlarged(each.astype(np.float32), recipe) for each in batch["flow"]]
+        batch = batch | {"flow": np.stack(flows)}
+    return {name: torch.from_numpy(array) for name, array in batch.items()}
 
 
 class Training:

@@ -10,7 +10,7 @@ from sotkit import Field, Options, SotkitError
 from sotkit.errors import unknown
 from sotkit.files import read_toml
 
-from ..architecture import NETWORKS, Architecture
+from ..regression.architecture import NETWORKS, Architecture
 
 BUILT_IN = {path.stem: path for path in Path(__file__).parent.glob("*.toml")}
 
@@ -18,8 +18,10 @@ BUILT_IN = {path.stem: path for path in Path(__file__).parent.glob("*.toml")}
 class Recipe(Architecture):
     """A network's architecture, and how to train it."""
 
-    task: Literal["tracking", "action"] = Field(
-        "tracking", description="`action` pretrains the flow trunk on a folder of videos per class."
+    task: Literal["tracking", "action", "matching"] = Field(
+        "tracking",
+        description="`action` pretrains the flow trunk on a folder of videos per class. "
+        "`matching` trains moth's network, whose shape is fixed.",
     )
     networks: tuple[str, ...] = Field(
         NETWORKS, min_length=1, description="The heads to train, separated by commas."
@@ -75,6 +77,11 @@ class Recipe(Architecture):
     def architecture(self) -> Architecture:
         return Architecture(**self.model_dump(include=set(Architecture.model_fields)))
 
+    @property
+    def record(self) -> dict[str, Any]:
+        """For a weights file, which gets passed around. Its maker's folders should not."""
+        return {key: value.name if isinstance(value, Path) else value for key, value in self}
+
     def rate_of(self, part: str) -> float:
         own = {"image": self.image_rate, "flow": self.flow_rate}.get(part)
         return self.rate if own is None else own
@@ -97,7 +104,7 @@ def load_recipe(name: str, settings: Mapping[str, Any]) -> Recipe:
         raise SotkitError(f"Recipe {name}: {error}") from None
     if recipe.start_from is None:
         return recipe
-    from ..weights import Weights
+    from ..regression.weights import Weights
 
     inherited: Options = Weights(recipe.start_from).architecture
     return Recipe.parse(inherited.model_dump() | recipe.model_dump(exclude_unset=True))

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..crops import CROP_SPAN, MOTIONLESS
-from ..network import Networks
+from ..regression.crops import CROP_SPAN, MOTIONLESS
+from ..regression.network import Networks
 from .recipe import Recipe
 
 

@@ -26,9 +26,10 @@ def train(
     workers: int,
     prepared: Path | None,
 ) -> None:
-    """Train regression trackers on the DATA folders. The same command resumes a run.
+    """Train networks on the DATA folders. The same command resumes a run.
 
-    RECIPE is finetune, shipped, paper, action or a TOML file. Without DATA, its settings are shown.
+    RECIPE is finetune, shipped, paper, action, matching or a TOML file. Without DATA, its settings
+    are shown.
     """
     from .recipe import load_recipe
 

@@ -1,29 +1,24 @@
 """Batches of examples. Each depends on the seed and its number alone, so a run can resume."""
 
 import itertools
-from collections import OrderedDict
 from collections.abc import Iterator
 from typing import Protocol
 
 import numpy as np
 from numpy.random import Generator
 
-from sotkit import SotkitError
-
-from ..crops import crop, to_corners
-from ..flow import optical_flow
+from ..regression.crops import crop, to_corners
+from ..regression.flow import optical_flow
 from .camera import filmed
 from .datasets import Data
+from .layers import Cutouts
 from .pairs import Pair, paper_pairs, video_sightings
 from .recipe import Recipe
-from .scenes import Cutout, compose, cut_out, jittered
+from .scenes import compose, jittered
 
 Batch = dict[str, np.ndarray]
 
-# Decoding a still costs more than composing a scene, so batches draw from a window of decoded
-# stills that slides over the shuffled set.
-_WINDOW = 1024
-_WINDOW_STEP = 12
+_STILLS_PER_BATCH = 12
 _PAIRS_PER_SIGHTING = 4
 
 
@@ -34,8 +29,7 @@ class Batches(Protocol):
 class TrackingBatches:
     def __init__(self, data: Data, recipe: Recipe, size: int) -> None:
         self.data, self.recipe, self.size = data, recipe, size
-        self._order = np.random.default_rng(recipe.seed).permutation(len(data.stills))
-        self._cutouts: OrderedDict[int, Cutout | None] = OrderedDict()
+        self._cutouts = Cutouts(data.stills, recipe.seed, _STILLS_PER_BATCH)
 
     def __getitem__(self, number: int) -> Batch:
         rng = np.random.default_rng([self.recipe.seed, number])
@@ -56,11 +50,11 @@ class TrackingBatches:
             share = self.recipe.video_share if self.data.stills else 1
             yield from itertools.islice(self._video_pairs(rng), round(share * self.size))
         while True:
-            yield compose(lambda: self._draw(number, rng), self.recipe, rng)
+            yield compose(lambda: self._cutouts.draw(number, rng), self.recipe, rng)
 
     def _video_pairs(self, rng: Generator) -> Iterator[Pair]:
         while True:
-            sightings = video_sightings(self.data.videos, int(rng.integers(1, 7)), rng)
+            sightings = video_sightings(self.data.videos, (0, int(rng.integers(1, 7))), rng)
             for n in range(_PAIRS_PER_SIGHTING):
                 previous, current = sightings[:: 1 if n % 2 else -1]
                 before = jittered(previous.box, rng)
@@ -71,15 +65,3 @@ class TrackingBatches:
                     crop(current.frame, after, self.recipe),
                     to_corners(current.box, after),
                 )
-
-    def _draw(self, number: int, rng: Generator) -> Cutout:
-        for _ in range(_WINDOW):
-            place = number * _WINDOW_STEP + rng.integers(_WINDOW)
-            index = int(self._order[place % len(self._order)])
-            if index not in self._cutouts:
-                self._cutouts[index] = cut_out(self.data.stills[index])
-                if len(self._cutouts) > 2 * _WINDOW:
-                    self._cutouts.popitem(last=False)
-            if (cutout := self._cutouts[index]) is not None:
-                return cutout
-        raise SotkitError(f"The masks mark no objects, as in {self.data.stills[index].mask}.")

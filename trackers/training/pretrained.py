@@ -12,9 +12,9 @@ from torch import Tensor, nn
 from sotkit import SotkitError
 from sotkit.files import replacing
 
-from ..conversion import dequantised
-from ..network import Networks
-from ..weights import Weights
+from ..regression.conversion import dequantised
+from ..regression.network import Networks
+from ..regression.weights import Weights
 from .recipe import Recipe
 
 

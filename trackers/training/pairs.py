@@ -10,8 +10,8 @@ from numpy.random import Generator
 from sotkit import Box, Frame, SotkitError
 from sotkit.images import image_files, read_image
 
-from ..architecture import Architecture
-from ..crops import crop, to_corners
+from ..regression.architecture import Architecture
+from ..regression.crops import crop, to_corners
 from .datasets import Data, Video
 
 PAPER_FRAME_GAP = 5
@@ -33,22 +33,27 @@ class Sighting(NamedTuple):
     box: Box
 
 
-def video_sightings(videos: Sequence[Video], gap: int, rng: Generator) -> tuple[Sighting, Sighting]:
-    """A random target in two frames `gap` apart."""
+def video_sightings(
+    videos: Sequence[Video], offsets: Sequence[int], rng: Generator
+) -> list[Sighting]:
+    """A random target in the frames at rising `offsets` from a random one. A video that is too
+    short for them has them squeezed."""
     for _ in range(_ATTEMPTS):
         video = videos[int(rng.integers(len(videos)))]
         frames = image_files(video.frames)
-        if len(frames) <= gap:
+        if len(frames) <= min(offsets[-1], 1):
             continue
-        start = int(rng.integers(len(frames) - gap))
-        before, after = (video.targets(frames[index], index) for index in (start, start + gap))
-        if visible := sorted(before.keys() & after.keys()):
+        span = min(offsets[-1], len(frames) - 1)
+        start = int(rng.integers(len(frames) - span))
+        indices = [start + offset * span // max(offsets[-1], 1) for offset in offsets]
+        targets = [video.targets(frames[index], index) for index in indices]
+        if visible := sorted(set.intersection(*map(set, targets))):
             target = visible[rng.integers(len(visible))]
-            return (
-                Sighting(read_image(frames[start]), before[target]),
-                Sighting(read_image(frames[start + gap]), after[target]),
-            )
-    raise SotkitError(f"No target is visible in frames {gap} apart, as in {video.frames}.")
+            return [
+                Sighting(read_image(frames[index]), boxes[target])
+                for index, boxes in zip(indices, targets, strict=True)
+            ]
+    raise SotkitError(f"No target is visible in frames {offsets[-1]} apart, as in {video.frames}.")
 
 
 def paper_pairs(data: Data, architecture: Architecture, rng: Generator) -> Iterator[Pair]:
@@ -56,7 +61,7 @@ def paper_pairs(data: Data, architecture: Architecture, rng: Generator) -> Itera
     from_video = bool(rng.integers(2))
     while True:
         if from_video and data.videos:
-            previous, current = video_sightings(data.videos, PAPER_FRAME_GAP, rng)
+            previous, current = video_sightings(data.videos, (0, PAPER_FRAME_GAP), rng)
         else:
             previous = current = _still_sighting(data, rng)
         from_video = not from_video
@@ -73,7 +78,7 @@ def _still_sighting(data: Data, rng: Generator) -> Sighting:
             frame, mask = data.stills[rng.integers(len(data.stills))].read()
             box = Box(*map(float, cv2.boundingRect(mask)))
         else:
-            frame, box = video_sightings(data.videos, 0, rng)[0]
+            frame, box = video_sightings(data.videos, (0,), rng)[0]
         if 0 < max(box.w / frame.shape[1], box.h / frame.shape[0]) <= _LARGEST_STILL_TARGET:
             return Sighting(frame, box)
     raise SotkitError("The stills have no target that spans under two thirds of its image.")

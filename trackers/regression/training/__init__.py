@@ -1,1 +1,0 @@
-"""Training the regression networks. Everything here needs the `torch` extra."""

@@ -1,0 +1,147 @@
+"""Episodes for the matching network: one target in two shots, long apart, of two frames each.
+
+Every frame is searched, with the other frame of its shot as the recent template, and a frame of
+the other shot as the first.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from sotkit import Box, Frame
+
+from ..matching.geometry import SIDE, in_crop, window_around
+from ..sampling import sample
+from . import layers
+from .camera import Camera
+from .datasets import Video
+from .layers import Cutout, Layer, apply, bounds
+from .pairs import video_sightings
+from .scenes import jittered, random_motion, random_squeeze
+
+VIEWS = 4
+
+
+class View(NamedTuple):
+    crop: Frame
+    box: Box
+    present: bool = True  # Always so in a shot's first frame.
+
+
+def filmed_episode(views: Sequence[View], rng: Generator) -> list[View]:
+    camera, result = Camera.random(SIDE, 1.5, rng), []
+    for shot in (views[:2], views[2:]):
+        result += [each._replace(crop=camera.film(_shaded(each.crop, rng), rng)) for each in shot]
+        camera = camera.later(rng)
+    return result
+
+
+def _shaded(crop: Frame, rng: Generator) -> Frame:
+    if rng.random() > 0.25:
+        return crop
+    light = (128 * np.exp(rng.normal(-0.05, 0.25, (5, 5, 1)))).clip(0, 255).astype(np.uint8)
+    return cv2.multiply(crop, cv2.resize(light.repeat(3, axis=2), (SIDE, SIDE)), scale=1 / 128)
+
+
+def video_episode(videos: Sequence[Video], rng: Generator) -> list[View]:
+    step, leap = int(rng.integers(1, 5)), int(rng.integers(5, 50))
+    sightings = video_sightings(videos, (0, step, leap, leap + step), rng)
+    mirrored, order, views = rng.random() < 0.5, rng.permutation(3), []
+    for frame, box in sightings:
+        window = _loose_window(box, rng)
+        crop, seen = sample(frame, window, (SIDE, SIDE))[..., order], in_crop(box, window)
+        if mirrored:
+            crop, seen = crop[:, ::-1], seen._replace(x=SIDE - seen.x - seen.w)
+        views.append(View(np.ascontiguousarray(crop), seen))
+    return views
+
+
+def composed_episode(draw: Callable[[], Cutout], rng: Generator) -> list[View]:
+    target = draw()
+    points, has_edges = layers.choose_target(target, rng)
+    # People draw boxes loosely or tightly, and the network must keep to their way.
+    fit = np.exp(rng.normal(0, 0.06) + rng.normal(0, 0.06, 2))
+    turn = rng.uniform(0, 2 * math.pi) if rng.random() < 0.15 else 0
+    pose = layers.about((0, 0), turn, np.array([rng.choice((-1, 1)), 1]))
+    pose = pose @ random_squeeze(has_edges, rng)
+    views = []
+    for _ in range(2):
+        views += _shot(draw, _Target(target, points, has_edges, fit), pose, rng)
+        pose = _much_later(rng) @ pose
+    return views
+
+
+class _Target(NamedTuple):
+    cutout: Cutout
+    points: np.ndarray
+    has_edges: bool
+    fit: np.ndarray
+
+    def box(self, pose: np.ndarray, bend: np.ndarray | None = None) -> Box:
+        points = apply(pose, self.points)
+        box = bounds(points if bend is None else layers.bent(points, bend))
+        size = np.array(box[2:])
+        if not self.has_edges:  # A turned patch's bounding box grows, but the patch does not.
+            size = np.linalg.norm(pose[:2, :2] * bounds(self.points)[2:], axis=1)
+        return Box.around(*box.centre, *(np.maximum(size, 1) * self.fit).tolist())
+
+
+def _much_later(rng: Generator) -> np.ndarray:
+    turn = rng.uniform(0, 2 * math.pi) if rng.random() < 0.12 else rng.laplace(0, 0.17)
+    stretch = np.exp(rng.laplace(0, 0.11, 2).clip(-0.5, 0.5))
+    stretch[0] *= -1 if rng.random() < 0.25 else 1
+    return layers.about((0, 0), turn, stretch)
+
+
+def _shot(
+    draw: Callable[[], Cutout], target: _Target, pose: np.ndarray, rng: Generator
+) -> list[View]:
+    box, photo = target.box(pose), target.cutout
+    pasted = rng.random() < (0.7 if target.has_edges else 0.45)
+    # A photo seldom fills the window, and a mirrored or smeared border would point to its middle.
+    own = Layer(photo.pixels if pasted else cv2.max(photo.pixels, (0, 0, 0, 255)), pose)
+    behind = layers.backdrop(draw(), box.centre, window_around(box).w * rng.uniform(0.4, 1), rng)
+    # Without other pasted objects, the target would give itself away by its edges.
+    others = [_stranger(draw(), box, rng) for _ in range(rng.integers(pasted, 3 + pasted))]
+    if pasted and rng.random() < 0.2:
+        others[0] = _twin(own, box, rng)
+    pliancy, views = min(rng.exponential(0.016), 0.04), []
+    for present in (True, not pasted or rng.random() > 0.2):
+        lively = rng.choice((0.04, 0.04, 0.2))
+        stretch = np.exp(rng.laplace(0, 0.02 + lively / 5, 2))
+        step = layers.about(box.centre, rng.laplace(0, lively), stretch)
+        view = layers.view_of(_loose_window(target.box(step @ pose), rng), SIDE)
+        bend = layers.random_bend(SIDE, pliancy, rng)
+        stack = [each.moved(random_motion(box, 0.15, rng)) for each in (behind, *others)]
+        if present:
+            stack.insert(len(stack) if pasted else 1, own.moved(step)._replace(bend=bend))
+        if rng.random() < (0.2 if present else 0.6):
+            size = math.sqrt(box.w * box.h) * rng.uniform(0.6, 1.3)
+            stack.append(layers.beside(draw(), size, box, (0.25, 0.8), rng)[0])
+        crop = layers.render(stack, view, SIDE)
+        views.append(View(crop, target.box(view @ step @ pose, bend), present))
+    return views
+
+
+def _stranger(cutout: Cutout, box: Box, rng: Generator) -> Layer:
+    return layers.beside(cutout, max(box[2:]) * rng.uniform(0.7, 1.7), box, (0.8, 1.7), rng)[0]
+
+
+def _twin(own: Layer, box: Box, rng: Generator) -> Layer:
+    """A look-alike, which only the recent template rules out."""
+    angle, reach = rng.uniform(0, 2 * math.pi), rng.uniform(0.9, 1.6)
+    away = layers.shift(reach * box.w * math.cos(angle), reach * box.h * math.sin(angle))
+    turned = layers.about(box.centre, rng.laplace(0, 0.4), np.array([-1, 1]))
+    return own.moved(away @ turned)
+
+
+def _loose_window(box: Box, rng: Generator) -> Box:
+    """The window of a tracker that last saw the target somewhere near, at about this size."""
+    window = window_around(jittered(box, rng, 0.06)._replace(x=box.x, y=box.y))
+    reach = rng.choice((0.1, 0.36)) * window.w
+    cx, cy = (box.centre + rng.uniform(-reach, reach, 2)).tolist()
+    return Box.around(cx, cy, window.w, window.h)
