@@ -23,3 +23,4 @@ make test
 
 .venv/bin/python -m build --outdir "$scratch/dist" . >/dev/null
 bash ci/check_install.sh "$scratch"/dist/*.whl
+bash ci/check_newer_vot.sh

@@ -28,6 +28,8 @@ def as_frame(image: Any) -> Frame:
             f"A frame must be rows x columns with 1, 3 or 4 channels last, not {image.shape}."
         )
     _check_size(image.shape[1], image.shape[0])
+    if channels == 3 and image.strides[2] < 0:  # NumPy copies rgb[..., ::-1] a byte at a time.
+        return cv2.cvtColor(image[..., ::-1], cv2.COLOR_RGB2BGR)
     image = np.ascontiguousarray(image)
     return image if channels == 3 else cv2.cvtColor(image, _TO_BGR[channels])
 

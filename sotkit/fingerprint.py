@@ -37,8 +37,10 @@ def label(entry: Entry, overrides: Mapping[str, Any] | None = None) -> str:
 
 
 def fingerprint(entry: Entry, overrides: Mapping[str, Any] | None = None) -> str:
-    """Changes with a tracker's options, the files that they name, and the code beside it."""
-    module = sys.modules[entry.tracker_class().__module__]
-    source = Path(module.__file__ or "")
-    code = sorted(source.parent.glob("*.py")) if module.__package__ else [source]
-    return digest([_settings(entry, overrides), *code])
+    """Changes with a tracker's options, the files that they name, and its package's code."""
+    top, *rest = entry.tracker_class().__module__.split(".")
+    # The built-in trackers' package is installed inside ours.
+    package = sys.modules[f"{top}.{rest[0]}" if top == "sotkit" else top]
+    folders = map(Path, getattr(package, "__path__", ()))
+    code = sorted(file for folder in folders for file in folder.rglob("*.py"))
+    return digest([_settings(entry, overrides), *(code or [Path(package.__file__ or "")])])

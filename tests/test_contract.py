@@ -85,8 +85,9 @@ def test_a_reused_buffer_is_neither_changed_nor_misleading(tracker):
         lambda frame: Image.fromarray(frame[..., ::-1]),
         lambda frame: cv2.cvtColor(frame, cv2.COLOR_BGR2BGRA),
         np.asfortranarray,
+        lambda frame: frame[..., ::-1].copy()[..., ::-1],
     ],
-    ids=["pil", "bgra", "strided"],
+    ids=["pil", "bgra", "strided", "reversed"],
 )
 def test_every_form_of_a_frame_gives_the_same_boxes(tracker, convert):
     frames, boxes = clip("glide", 3)

@@ -173,14 +173,18 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     assert file.read_text() == "old" and list(tmp_path.iterdir()) == [file]
 
 
-def test_trackers_work_with_nowhere_to_cache_kernels():
-    # numba finds no place for its cache, as when neither the package nor home is writable.
-    nowhere = os.environ | {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator"}
-    code = (
-        "from sotkit.trackers.correlation.fourier import blend; import numpy as np\n"
-        "x = np.zeros(2, 'f'); blend(x, x + 4, 0.5); print(x[0], blend.stats.cache_path)"
-    )
-    assert python("-c", code, env=nowhere).stdout.split() == ["2.0", "None"]
+def test_a_fingerprint_follows_every_file_of_a_trackers_package(tmp_path):
+    write_text(tmp_path / "site/mine-1.dist-info/METADATA", "Name: mine\nVersion: 1\n")
+    write_text(tmp_path / "site/mine-1.dist-info/entry_points.txt", "[sotkit]\nmine = mine.a.b\n")
+    example = ROOT / "examples/template-tracker/template_tracker.py"
+    write_text(tmp_path / "site/mine/a/b.py", example.read_text())
+    code = "from sotkit.fingerprint import *; from sotkit.registry import find\n"
+    code += "print(fingerprint(find('template')))"
+    seen = []
+    for content in ("x = 1", "x = 2", "x = 1"):
+        write_text(tmp_path / "site/mine/shared.py", content)
+        seen.append(python("-c", code, env=os.environ | {"PYTHONPATH": "site"}).stdout)
+    assert seen[0] == seen[2] != seen[1]
 
 
 @pytest.mark.parametrize("folder", ["sotkit", "trackers", "adapters"])

@@ -117,6 +117,13 @@ def test_kcf_variants_track(options):
     )
 
 
+def test_a_hundred_fresh_kcfs_agree_on_a_still_grey_target():
+    frames, boxes = clip()
+    grey = [frames[0][..., 1]] * 3
+    (box,) = {follow(sotkit.create("kcf"), grey, boxes[0])[-1].box for _ in range(100)}
+    assert box == boxes[0]
+
+
 @pytest.mark.parametrize("name", ["mfokcf", "moth"])
 @pytest.mark.parametrize("scene", ["zoom", "occlusion", "jump"])
 def test_long_term_trackers_end_on_the_target(name, scene):

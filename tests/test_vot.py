@@ -29,7 +29,7 @@ from vot.region.io import read_trajectory
 from vot.workspace import Workspace
 
 import sotkit
-from sotkit.adapters.got10k import Got10kTracker
+from sotkit.adapters.got10k import ExperimentVOT, Got10kTracker
 from sotkit.images import read_image
 
 
@@ -152,6 +152,35 @@ def test_installed_plugins_run_after_a_refresh_even_if_they_print_or_load_slowly
     vot("evaluate", "--workspace", folder, *names)
     for name in names:
         assert_complete(folder, name)
+
+
+def test_a_slow_tracker_times_out_until_own_ini_allows_it_longer(small, with_plugins):
+    folder = small()
+    listing = folder / "local.ini"
+    generated = listing.read_text()
+    listing.write_text(generated.replace("timeout = 60", "timeout = 1"))
+    evaluate = ["evaluate", "--workspace", folder, "--experiments", "unsupervised", "stalls"]
+    assert "did not reply in 1 seconds" in vot(*evaluate)
+    (folder / "own.ini").write_text(generated)
+    vot(*evaluate)
+    assert list(folder.glob("results/stalls/unsupervised/Glide/*.bin"))
+
+
+def test_both_toolkits_fail_a_tracker_on_the_same_frame_and_only_vot_has_eao(tmp_path):
+    write_flat(tmp_path / "data", "jump", "jump", 70)
+    experiment = ExperimentVOT(str(tmp_path / "data"), 2018, experiments=("supervised",))
+    experiment.run(Got10kTracker("kcf"))
+    report = experiment.report(["kcf"])["kcf"]
+    cli("workspace", "both", "--sequences", "data")
+    vot("evaluate", "--workspace", "both", "kcf")
+    averages, eao, _ = analyse("both", "kcf")["supervised"]["results"]
+    failed = [
+        [n for n, region in enumerate(read_trajectory(str(file))) if str(region) == "2"]
+        for file in Path().rglob("results/**/kcf/[sb]*/jump/jump_001.*")
+    ]
+    assert failed == [[50], [50]] and report["robustness"] == averages[0][1] == 1
+    assert report["accuracy"] == pytest.approx(averages[0][0], abs=0.05)
+    assert "eao" not in report and 0.5 < eao[0][0] <= 1
 
 
 def test_failures_show_their_cause(small, with_plugins):

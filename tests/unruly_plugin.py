@@ -10,7 +10,7 @@ import sotkit
 
 class Unruly(sotkit.Tracker):
     class Options(sotkit.Options):
-        habit: Literal["prints", "raises", "dies", "dawdles", "rambles"] = "prints"
+        habit: Literal["prints", "raises", "dies", "dawdles", "stalls", "rambles"] = "prints"
 
     def __init__(self, options=None):
         super().__init__(options)
@@ -18,6 +18,8 @@ class Unruly(sotkit.Tracker):
             time.sleep(3)
 
     def init(self, frame, box):
+        if self.options.habit == "stalls":
+            time.sleep(2.5)
         self.box = box
 
     def update(self, frame):
@@ -34,5 +36,5 @@ class Unruly(sotkit.Tracker):
 
 @sotkit.hookimpl
 def register_trackers(register):
-    for habit in ("prints", "raises", "dies", "dawdles", "rambles"):
+    for habit in ("prints", "raises", "dies", "dawdles", "stalls", "rambles"):
         register(habit, Unruly, habit=habit)

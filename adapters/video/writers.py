@@ -12,6 +12,7 @@ import av
 import cv2
 
 from sotkit import SotkitError
+from sotkit.files import replacing, writing
 
 from ..drawing import annotated
 from .tracking import Step
@@ -36,8 +37,7 @@ def box_writer(paths: list[Path]) -> Iterator[Writer]:
     """Write to the files that `box_files` gave, or with none, print CSV."""
     suffix = paths[0].suffix.lower() if paths else ".csv"
     with ExitStack() as stack:
-        files: list[TextIO] = [stack.enter_context(path.open("w", buffering=1)) for path in paths]
-        files = files or [sys.stdout]
+        files: list[TextIO] = [stack.enter_context(_lines(path)) for path in paths] or [sys.stdout]
         if suffix == ".csv":
             files[0].write(",".join(COLUMNS) + "\n")
 
@@ -56,9 +56,35 @@ def box_writer(paths: list[Path]) -> Iterator[Writer]:
 
 
 @contextmanager
+def _lines(path: Path) -> Iterator[TextIO]:
+    file = path.open("w", buffering=1)
+    try:
+        yield file
+    finally:
+        with writing(path):  # A line that could not be written is tried again here.
+            file.close()
+
+
+@contextmanager
 def video_writer(path: Path, first: Step, fps: float) -> Iterator[Writer]:
+    """A video cannot be played until it is closed, so it replaces an older one only then. It
+    is kept whatever else ends the run."""
+    ending = None
+    with replacing(path) as draft, _encoder(draft, first, fps) as write:
+        try:
+            yield write
+        except (Exception, KeyboardInterrupt, SystemExit) as error:
+            if isinstance(error, av.FFmpegError):
+                raise
+            ending = error
+    if ending:
+        raise ending
+
+
+@contextmanager
+def _encoder(path: Path, first: Step, fps: float) -> Iterator[Writer]:
     """H.264 in 4:2:0 with its index first, which is what browsers play."""
-    with av.open(str(path.absolute()), "w", options={"movflags": "+faststart"}) as container:
+    with av.open(str(path.absolute()), "w", "mp4", {"movflags": "+faststart"}) as container:
         rate = Fraction(fps).limit_denominator(1001)
         stream = container.add_stream("libx264", rate, options={"preset": "veryfast", "crf": "20"})
         height, width = first.frame.shape[:2]
@@ -76,7 +102,5 @@ def video_writer(path: Path, first: Step, fps: float) -> Iterator[Writer]:
             tick = picture.pts = max(round((step.time - first.time) * _TICKS_PER_SECOND), tick + 1)
             container.mux(stream.encode(picture))
 
-        try:
-            yield write
-        finally:
-            container.mux(stream.encode(None))
+        yield write
+        container.mux(stream.encode(None))

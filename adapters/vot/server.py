@@ -18,7 +18,8 @@ from sotkit.errors import describe, explain_imports
 from .state import WorkspaceState
 
 _PREFIX = "@@TRAX:"
-_ARGUMENT = re.compile(r'"((?:[^"\\]|\\.)*)"|(\S+)')
+_ARGUMENT = re.compile(r'"((?:[^"\\]++|\\.)*+)"|(\S+)')
+_ESCAPE = re.compile(r"\\(.)")
 # Declaring a region type gets it as it is. Without a "vot" key, one process serves every reset.
 _HELLO = ("trax.version=3", "trax.region=rectangle;polygon;mask;", "trax.image=path;")
 _EARLIEST_QUIT = 0.3  # The toolkit reports an exit just after the launch as a timeout.
@@ -97,8 +98,11 @@ def _forward(log: IO[bytes], pipe: IO[bytes]) -> None:
 
 def _parse(line: str) -> list[str]:
     words = (quoted or bare for quoted, bare in _ARGUMENT.findall(line))
-    unescaped = (re.sub(r"\\(.)", lambda m: "\n" if m[1] == "n" else m[1], word) for word in words)
-    return list(unescaped) or [""]
+    return [_ESCAPE.sub(_unescaped, word) for word in words] or [""]
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return "\n" if escape[1] == "n" else escape[1]
 
 
 def _send(pipe: IO[bytes], kind: str, *arguments: str) -> None:

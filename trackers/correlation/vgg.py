@@ -8,7 +8,7 @@ import numpy as np
 import platformdirs
 from filelock import FileLock
 
-from sotkit import Box, Frame
+from sotkit import Box, Frame, SotkitError
 from sotkit.files import replacing
 from sotkit.fingerprint import digest
 
@@ -30,16 +30,27 @@ def load_network(weights: Path | None, device: str, threads: int) -> Network:
 
         return on_device(weights, device)
     source = digest([_GRAPH_VERSION, weights])
-    cached = platformdirs.user_cache_path("sotkit", ensure_exists=True) / f"vgg16-{source}.onnx"
+    cached = platformdirs.user_cache_path("sotkit") / f"vgg16-{source}.onnx"
     if not cached.exists():
+        _convert(weights, cached)
+    return Session(cached.read_bytes(), threads)
+
+
+def _convert(weights: Path | None, cached: Path) -> None:
+    from .vgg_network import int8_graph
+
+    try:
+        cached.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(cached.with_suffix(".lock")):  # Parallel runs download once.
             if not cached.exists():
-                from .vgg_network import int8_graph
-
                 graph = int8_graph(weights)
                 with replacing(cached) as draft:
                     draft.write_bytes(graph)
-    return Session(cached.read_bytes(), threads)
+    except OSError as error:
+        raise SotkitError(
+            f"Cannot keep VGG in {cached.parent}: {error.strerror}. "
+            "XDG_CACHE_HOME names another cache folder."
+        ) from error
 
 
 class Vgg(Features):

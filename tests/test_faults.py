@@ -1,0 +1,121 @@
+"""A machine that is read-only, full, busy or killed costs no data and no wrong answer."""
+
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from support import ROOT, cli, clip, python, refused, write_otb, write_video
+
+BOX = "44,120,52,60"
+
+
+@pytest.fixture(scope="module")
+def video(tmp_path_factory):
+    return write_video(tmp_path_factory.mktemp("video") / "clip.mp4", clip("glide")[0])
+
+
+def rows(video, tracker, **options):
+    return cli("track", video, "-t", tracker, "-b", BOX, "--stop", 10, **options).stdout
+
+
+def with_room_for(size):
+    """No file can grow past `size`. Writes then fail as they do on a full disk."""
+    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))}
+
+
+def cached_in(folder):
+    return {"env": os.environ | {"NUMBA_CACHE_DIR": str(Path(folder).absolute())}}
+
+
+def test_a_read_only_install_and_home(tmp_path, video, vgg_weights):
+    site, home = tmp_path / "locked/site", tmp_path / "locked/home"
+    for folder in ("sotkit", "sotkit/trackers", "sotkit/adapters"):
+        uncached = shutil.ignore_patterns("__pycache__")
+        shutil.copytree(ROOT / Path(folder).name, site / folder, ignore=uncached)
+    home.mkdir()
+    before = sorted(site.parent.rglob("*"))
+    environment = os.environ | {"PYTHONPATH": str(site), "HOME": str(home)}
+    del environment["XDG_CACHE_HOME"]
+    # root ignores permissions, unless it gives that up.
+    bound = ["setpriv", "--inh-caps=-all", "--bounding-set=-dac_override"] * (os.geteuid() == 0)
+
+    def run(*arguments):
+        command = [*bound, sys.executable, *map(str, arguments)]
+        return subprocess.run(command, env=environment, capture_output=True, text=True)
+
+    track = ["-m", "sotkit", "track", video, "-b", BOX, "--stop", 10]
+    subprocess.run(["chmod", "-R", "a-w", site.parent], check=True)
+    try:
+        assert str(site) in run("-c", "import sotkit.trackers as t; print(t.__file__)").stdout
+        assert run(*track).stdout == rows(video, "moth")
+        said = run(*track, "-t", "mfokcf-vgg", "-s", f"weights={vgg_weights}").stderr
+        assert f"Cannot keep VGG in {home}" in said and "Traceback" not in said
+        assert "permission denied" in run(*track, "-o", home / "boxes.csv").stderr
+        assert sorted(site.parent.rglob("*")) == before
+    finally:
+        subprocess.run(["chmod", "-R", "u+w", site.parent], check=True)
+
+
+def test_two_processes_fill_one_kernel_cache_and_a_damaged_one_heals(video):
+    names = ["mfokcf", "moth"]
+    expected = [rows(video, name) for name in names]
+    with ThreadPoolExecutor(2) as threads:
+        assert [*threads.map(lambda n: rows(video, n, **cached_in("cache")), names)] == expected
+    # A file that serves one signature alone cannot be taken for another's.
+    code = sorted(Path("cache").rglob("*.nbc"))
+    assert code and all(file.name.endswith(".1.nbc") for file in code)
+    damaged = [next(Path("cache").rglob(pattern)) for pattern in ("*_peak*.nbi", "*_score*.nbc")]
+    for file in damaged:
+        file.write_bytes(b"")
+    assert [rows(video, name, **cached_in("cache")) for name in names] == expected
+    assert all(file.stat().st_size for file in damaged)
+
+
+def test_two_processes_convert_vgg_once(tmp_path, vgg_weights):
+    code = f"import sotkit; sotkit.create('mfokcf-vgg', weights={str(vgg_weights)!r})"
+    environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path)}
+    with ThreadPoolExecutor(2) as threads:
+        list(threads.map(lambda _: python("-c", code, env=environment), range(2)))
+    assert [file.suffix for file in tmp_path.glob("sotkit/*") if file.stat().st_size] == [".onnx"]
+
+
+def test_a_full_disk_stops_no_tracker(video):
+    assert rows(video, "kcf", **cached_in("cache"), **with_room_for(3000)) == rows(video, "kcf")
+
+
+def test_a_full_disk_is_named_and_spares_an_older_video(video):
+    track = ["track", video, "-t", "kcf", "-b", BOX]
+    assert "Cannot write b.csv" in refused(*track, "-o", "b.csv", **with_room_for(1000))
+    assert Path("b.csv").read_text().splitlines()[:11] == rows(video, "kcf").splitlines()
+    Path("old.mp4").write_text("older")
+    assert "Cannot write old.mp4" in refused(*track, "--video", "old.mp4", **with_room_for(9000))
+    assert Path("old.mp4").read_text() == "older" and not list(Path().glob(".*"))
+
+
+def test_an_evaluation_and_a_workspace_go_on_once_there_is_room():
+    write_otb(Path("data"), "Bolt")
+    assert "File too large" in refused("eval", "data", "kcf", **with_room_for(4000))
+    assert "Success AUC" in cli("eval", "data", "kcf").stdout
+    create = ["workspace", "new", "--sequences", "data"]
+    assert "File too large" in refused(*create, **with_room_for(100))
+    assert "is ready" in cli(*create).stdout
+
+
+def test_a_kill_keeps_whole_rows_and_an_older_video(video):
+    long = write_video(Path("long.mp4"), clip("glide")[0] * 20)
+    table, older = Path("boxes.csv"), Path(shutil.copy(video, "older.mp4"))
+    command = [sys.executable, "-m", "sotkit", "track", long, "-b", BOX, "-o", table]
+    with subprocess.Popen([*command, "--video", older], stderr=subprocess.DEVNULL) as run:
+        while run.poll() is None and not (table.exists() and table.stat().st_size > 2000):
+            time.sleep(0.005)
+        run.kill()
+    assert run.returncode == -signal.SIGKILL
+    assert all(line.count(",") == 8 for line in table.read_text().splitlines())
+    assert older.read_bytes() == video.read_bytes()
