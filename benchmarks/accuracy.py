@@ -65,4 +65,4 @@ if __name__ == "__main__":
     given = parser.parse_args()
     common.print_table(["Tracker", "Success AUC", "Precision", "AUC over starts"], [])
     for text in given.trackers:
-        print("| " + " | ".join(row(given.data, text, given.starts)) + " |", flush=True)
+        common.print_row(row(given.data, text, given.starts))

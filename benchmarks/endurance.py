@@ -19,4 +19,4 @@ if __name__ == "__main__":
             for frame in frames[26:76]:
                 tracker.update(frame)
             megabytes.append(psutil.Process().memory_info().rss / 1e6)
-        print(f"| {text} | {megabytes[49]:.0f} | {megabytes[-1]:.0f} |", flush=True)
+        common.print_row([text, round(megabytes[49]), round(megabytes[-1])])

@@ -1,5 +1,5 @@
-"""What each interface adds to decoding plus tracking, how cost grows with frame and target, and
-how long a tracker's process takes to answer its first frame."""
+"""Milliseconds per 640x480 JPEG through each interface, decoding included, and how long a
+tracker's process takes to answer its first frame."""
 
 import argparse
 import contextlib
@@ -23,6 +23,7 @@ from sotkit.adapters.video.session import run_session
 from sotkit.adapters.vot.demo import draw
 from sotkit.images import read_image
 
+PASSES = 5
 FRAMES, BOXES = zip(*draw("glide"), strict=True)
 
 
@@ -32,12 +33,6 @@ def write_clip(folder, zoom):
     for file, frame in zip(files, FRAMES + FRAMES[::-1], strict=True):
         cv2.imwrite(str(file), cv2.resize(frame, None, fx=zoom, fy=zoom))
     return files, sotkit.Box(*(zoom * value for value in BOXES[0]))
-
-
-def timed(function):
-    start = time.perf_counter()
-    function()
-    return time.perf_counter() - start
 
 
 @contextlib.contextmanager
@@ -56,8 +51,25 @@ def trax_session(name, environment=None):
         client.quit()
 
 
+@contextlib.contextmanager
+def queued_session(name):
+    """The server alone: all requests wait in the pipe, so it never waits for the toolkit."""
+    command, pipe = [sys.executable, "-m", "sotkit.adapters.vot", name], subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe) as server:
+
+        def track(files, box):
+            requests = [f'@@TRAX:initialize "file://{files[0]}" "{",".join(map(str, box))}"\n']
+            requests += [f'@@TRAX:frame "file://{file}"\n' for file in files[1:]]
+            server.stdin.write("".join(requests).encode())
+            server.stdin.flush()
+            for _ in files:
+                next(line for line in server.stdout if line.startswith(b"@@TRAX:state"))
+
+        yield track
+
+
 def per_interface(name, files, box):
-    """Milliseconds per frame, the best of three passes."""
+    """Milliseconds per frame, the best of several passes."""
     tracker, adapter = sotkit.create(name), Got10kTracker(name)
 
     def in_python():
@@ -72,28 +84,14 @@ def per_interface(name, files, box):
                 str(files[0].parent), name, [text], table, None, False, 0, stop, 30, {}, None
             )
 
-    with trax_session(name) as (by_trax, _):
-        ways = [in_python, lambda: adapter.track(files, box), lambda: by_trax(files, box)]
-        ways += [lambda: by_command(None), lambda: by_command(1)]
-        *seconds, setting_up = map(min, zip(*([*map(timed, ways)] for _ in range(3)), strict=True))
+    with trax_session(name) as (by_trax, _), queued_session(name) as queued:
+        ways = [in_python, lambda: adapter.track(files, box), lambda: queued(files, box)]
+        ways += [lambda: by_trax(files, box), lambda: by_command(None), lambda: by_command(1)]
+        *seconds, setting_up = map(
+            min, zip(*([*map(common.timed, ways)] for _ in range(PASSES)), strict=True)
+        )
     seconds[-1] -= setting_up
     return [f"{1000 * each / len(files):.2f}" for each in seconds]
-
-
-def per_size(name):
-    """Milliseconds per update with the clip in the corner of larger frames, or enlarged."""
-    tracker, row = sotkit.create(name), []
-    for (width, height), zoom in SIZES:
-        frames = [
-            cv2.resize(frame, None, fx=zoom, fy=zoom)[:height, :width] for frame in FRAMES[:31]
-        ]
-        frames = [
-            cv2.copyMakeBorder(f, 0, height - len(f), 0, width - f.shape[1], 0) for f in frames
-        ]
-        tracker.init(frames[0], [zoom * value for value in BOXES[0]])
-        seconds = sorted(timed(lambda frame=frame: tracker.update(frame)) for frame in frames[1:])
-        row.append(f"{1000 * seconds[len(seconds) // 2]:.2f} / {1000 * seconds[-1]:.1f}")
-    return row
 
 
 def start_up(name, files, box, cold):
@@ -110,28 +108,13 @@ def start_up(name, files, box, cold):
             return f"{seconds:.2f}", f"{process.memory_info().rss / 1e6:.0f}"
 
 
-SIZES = [
-    ((320, 240), 0.15),
-    ((320, 240), 1),
-    ((1920, 1080), 0.5),
-    ((3840, 2160), 1),
-    ((3840, 2160), 12),
-]
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("trackers", nargs="*", default=["kcf", "mfokcf", "moth", "flow2s"])
-    names = parser.parse_args().trackers
+    parser.add_argument("trackers", nargs="*", default=sotkit.names())
+    header = ["Tracker", "Python", "got10k", "TraX server", "TraX, both ends", "`sotkit track`"]
+    common.print_table([*header, "First start, s", "Later starts, s", "MB"], [])
     with tempfile.TemporaryDirectory() as scratch:
         clip = write_clip(Path(scratch), 1.6)
-        print("Milliseconds per 640x480 JPEG, decoding included\n")
-        header = ["Tracker", "Python", "got10k", "TraX", "sotkit track"]
-        common.print_table(header, ([name, *per_interface(name, *clip)] for name in names))
-        print("\nMilliseconds per update, median / slowest\n")
-        header = [f"{w}x{h}, {BOXES[0].w * zoom:.0f} px" for (w, h), zoom in SIZES]
-        common.print_table(["Tracker", *header], ([name, *per_size(name)] for name in names))
-        print()
-        rows = (
-            [name, start_up(name, *clip, True)[0], *start_up(name, *clip, False)] for name in names
-        )
-        common.print_table(["Tracker", "First ever start, s", "Later starts, s", "MB"], rows)
+        for name in parser.parse_args().trackers:
+            starts = [start_up(name, *clip, cold=True)[0], *start_up(name, *clip, cold=False)]
+            common.print_row([name, *per_interface(name, *clip), *starts])

@@ -57,7 +57,7 @@ def test_the_vot_runner_names_the_layout_that_it_cannot_read(tmp_path):
         ExperimentVOT(str(tmp_path), 2018)
 
 
-@pytest.mark.parametrize(("name", "floor"), [("flow2s", 0.48), ("mfokcf", 0.56), ("moth", 0.59)])
+@pytest.mark.parametrize(("name", "floor"), [("flow2s", 0.48), ("mfokcf", 0.56), ("moth", 0.65)])
 def test_accuracy_on_otb(real_data, name, floor):
     """One start is chaotic, so the floors lie a little under the documented means."""
     assert measure(real_data / "otb", name)[0]["overall"]["success_score"] > floor

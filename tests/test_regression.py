@@ -10,6 +10,7 @@ from support import clip, follow, python
 
 import sotkit
 from sotkit import Box, SotkitError
+from sotkit.trackers.matching import matcher
 from sotkit.trackers.regression.architecture import NETWORKS, Architecture
 from sotkit.trackers.regression.crops import MOTIONLESS, crop, from_corners, to_corners
 from sotkit.trackers.regression.flow import optical_flow
@@ -58,7 +59,7 @@ def test_flow_is_in_crop_pixels_from_previous_to_current(method):
 
 def test_the_shipped_weights_are_complete_and_small():
     assert sorted(Weights(SHIPPED).networks) == sorted(NETWORKS)
-    assert SHIPPED.stat().st_size < 30e6
+    assert SHIPPED.stat().st_size + matcher.SHIPPED.stat().st_size < 30e6
 
 
 def test_int8_weights_cannot_saturate_without_vnni():

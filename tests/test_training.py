@@ -1,5 +1,6 @@
 """Each recipe, briefly, on networks that are small enough for a test."""
 
+import itertools
 import shutil
 from pathlib import Path
 
@@ -24,14 +25,19 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import sotkit
 from sotkit import Box, SotkitError
+from sotkit.trackers.matching.matcher import Matcher
 from sotkit.trackers.regression.architecture import streams_of, trunk_of
 from sotkit.trackers.regression.conversion import dequantised
 from sotkit.trackers.regression.network import Trunk
 from sotkit.trackers.regression.runtime import onnx_parts
 from sotkit.trackers.regression.weights import SHIPPED, Weights
+from sotkit.trackers.sampling import sample
 from sotkit.trackers.training import loop
 from sotkit.trackers.training.batches import TrackingBatches
 from sotkit.trackers.training.datasets import find_data
+from sotkit.trackers.training.episodes import composed_episode
+from sotkit.trackers.training.layers import Cutout
+from sotkit.trackers.training.matching import MatchingObjective
 from sotkit.trackers.training.objective import TrackingObjective
 from sotkit.trackers.training.pairs import Sighting, laplace_box
 from sotkit.trackers.training.pretrained import load_trunk
@@ -142,6 +148,40 @@ def test_action_pretraining_learns_and_feeds_the_paper_recipe(data):
         train(load_recipe("paper", tracking), [data / "got10k"], Path("c"))
 
 
+def test_the_matching_recipe_learns_and_its_export_serves_moth(data):
+    recipe = load_recipe("matching", {"steps": 120, "batch": 16, "video_share": 0.5})
+    written = train(recipe, [data / "stills", data / "davis"], Path("run"))
+    assert curve("run", "validation/matching")[-1] < 0.55
+    trained = MatchingObjective().eval()
+    trained.load_state_dict(checkpoint("run")["model"])
+    frames, boxes = clip("glide", 15)
+    matcher = Matcher(written)
+    matcher.start(frames[0], boxes[0])
+    int8 = matcher.look(frames[5], boxes[0])
+    crop = torch.from_numpy(sample(frames[5], int8.window, (128, 128)))
+    with torch.no_grad():
+        scores, _, _ = trained.network(
+            crop[None], torch.from_numpy(matcher._templates).view(1, 50, -1)
+        )
+    assert np.corrcoef(scores[0], int8.scores)[0, 1] > 0.97
+    results = follow(sotkit.create("moth", weights=written), frames, boxes[0])
+    assert results[-1].box.overlap(boxes[-1]) > 0.6
+
+
+def test_an_episodes_boxes_lie_on_its_target():
+    mask = mask_of((150, 100, 80, 60))
+    pixels = np.dstack([0 * mask, mask, 0 * mask, mask])
+    green = Cutout(pixels, np.array([[150, 100], [230, 100], [230, 160], [150, 160]], float))
+    rng, shown = np.random.default_rng(0), {True: [], False: []}
+    for _ in range(60):
+        photos = itertools.chain([green], itertools.repeat(green._replace(pixels=0 * pixels)))
+        for view in composed_episode(photos.__next__, rng):
+            shown[view.present].append(
+                sample(view.crop, view.box.scaled(0.3), (4, 4))[..., 1].mean()
+            )
+    assert np.mean(shown[True]) > 220 and np.mean(shown[False]) < 20
+
+
 def test_caffenet_loads_from_onnx(caffenet):
     torch.onnx.export(caffenet, (torch.zeros(1, 67, 67, 3),), "caffenet.onnx", dynamo=False)
     trunk = Trunk("image", load_recipe("paper", SMALL), batch_norm=False)
@@ -151,7 +191,7 @@ def test_caffenet_loads_from_onnx(caffenet):
         load_trunk(Trunk("image", load_recipe("paper", {}), False), Path("caffenet.onnx"))
 
 
-@pytest.mark.parametrize("name", ["shipped", "paper"])
+@pytest.mark.parametrize("name", ["shipped", "paper", "matching"])
 def test_a_run_killed_in_mid_save_resumes_to_the_same_weights(data, name, monkeypatch):
     recipe = load_recipe(name, SMALL | {"steps": 6, "image_rate": 1e-6})
     folders = [data / "stills", data / "got10k"]
@@ -235,4 +275,5 @@ def test_laplace_motion_has_the_papers_spread():
 def test_training_mistakes(data):
     assert "Did you mean 'paper'" in refused("train", "papre")
     assert "Did you mean 'steps'" in refused("train", "paper", "-s", "step=1")
+    assert "from scratch" in refused("train", "matching", "-s", "start_from=weights.sotkit")
     assert "is not ImageNet-VID" in refused("train", "finetune", ".")

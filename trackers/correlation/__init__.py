@@ -30,4 +30,6 @@ def register_trackers(register: Any) -> None:
         f"{__name__}.mfokcf_vgg:VggMFOKCF",
         summary="MFOKCF on VGG-16 features; downloads them at first use",
     )
-    register("moth", f"{__name__}.moth:Moth", summary="The best accuracy per millisecond")
+    register(
+        "moth", f"{__name__}.moth:Moth", summary="The best accuracy per millisecond", histogram=0
+    )

@@ -1,5 +1,6 @@
 """Following a target from frame to frame with a filter over the window around it."""
 
+import dataclasses
 import math
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
@@ -51,12 +52,17 @@ class Window(NamedTuple):
     def target_side(self) -> float:
         return math.sqrt(self.target[0] * self.target[1])
 
+    def cell(self, box: Box) -> tuple[float, float]:
+        """A cell's width and height in frame pixels, while the target has this box."""
+        return box.w / self.target[0], box.h / self.target[1]
+
     def around(self, box: Box) -> Box:
-        w, h = box.w / self.target[0] * self.grid[1], box.h / self.target[1] * self.grid[0]
-        return Box.around(*box.centre, w, h)
+        w, h = self.cell(box)
+        return Box.around(*box.centre, w * self.grid[1], h * self.grid[0])
 
 
-class Sighting(NamedTuple):
+@dataclasses.dataclass(frozen=True)
+class Sighting:
     """Where a filter puts the target, and the spectra of the window in which it looked."""
 
     box: Box
@@ -104,6 +110,14 @@ class Follower:
         across, down = self.window.target
         moved = box.moved(peak.dx * box.w / across, peak.dy * box.h / down)
         return Sighting(moved.bounded(frame.shape[1], frame.shape[0]), peak, spectra)
+
+    def moved(self, frame: Frame, sighting: Sighting, dx: float, dy: float) -> Sighting:
+        """`sighting` as if its peak had been some frame pixels away."""
+        peak, (w, h) = sighting.peak, self.window.cell(sighting.box)
+        box = sighting.box.moved(dx, dy).bounded(frame.shape[1], frame.shape[0])
+        return Sighting(
+            box, Peak(peak.dx + dx / w, peak.dy + dy / h, peak.height), sighting.spectra
+        )
 
     def learn(self, frame: Frame, sighting: Sighting, sure: bool = False) -> None:
         spectra, (dx, dy, _) = sighting.spectra, sighting.peak

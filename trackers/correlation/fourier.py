@@ -43,7 +43,7 @@ class Fourier:
     def moved(self, spectrum: np.ndarray, dx: float, dy: float) -> np.ndarray:
         """A map's spectrum after moving it by any fraction of cells, wrapping round."""
         turns = np.exp(self._radians[0] * dy) * np.exp(self._radians[1] * dx)
-        return _turned(spectrum, turns.astype(np.complex64))
+        return turned(spectrum, turns.astype(np.complex64))
 
     def gaussian(self, sigma: float) -> np.ndarray:
         """The spectrum of a bump at cell (0, 0). It is real, as the bump is symmetric."""
@@ -110,7 +110,8 @@ def _plane_to_hartley(spectrum: np.ndarray, columns: int) -> np.ndarray:
 
 
 @kernel
-def _turned(spectrum: np.ndarray, turns: np.ndarray) -> np.ndarray:
+def turned(spectrum: np.ndarray, turns: np.ndarray) -> np.ndarray:
+    """A map's spectrum times a plane's."""
     result = np.empty_like(spectrum)
     for u in range(turns.shape[0]):
         for v in range(turns.shape[1]):

@@ -17,21 +17,24 @@ _BARS_AFTER_JUMP = (0.55, 0.12, 0.75)
 
 
 class Judge:
-    """Responses come as three: the memory's, the filter's and the colours'."""
+    """Responses come as the memory's, the filter's and the colours', and then any others."""
 
-    def __init__(self) -> None:
+    def __init__(self, count: int) -> None:
         self._means = np.empty(0)
-        self._recent = deque([np.zeros(3)], maxlen=3)
+        self._recent = deque([np.zeros(count)], maxlen=3)
         self._lessons = 0
         self._rival = 0.0
 
     def weigh(self, *votes: float) -> None:
         self._votes = np.divide(votes, sum(votes))
 
-    def confidence(self, responses: np.ndarray) -> float:
+    def shares(self, responses: np.ndarray) -> np.ndarray:
         if not self._means.size:
             self._means = _FIRST_MEAN * np.maximum(responses, 0.1)
-        return float(self._votes @ (responses / self._means))
+        return responses / self._means
+
+    def confidence(self, responses: np.ndarray) -> float:
+        return float(self._votes @ self.shares(responses))
 
     def note(self, responses: np.ndarray) -> None:
         """Every frame's final responses, lost or not."""

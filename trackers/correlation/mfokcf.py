@@ -26,7 +26,7 @@ _SURE_ABOVE = 0.6
 
 
 class Evidence(NamedTuple):
-    """A sighting, the memory's glimpse of it, and how memory, filter and colours respond to it."""
+    """A sighting, the memory's glimpse of it, and the responses that the judge weighs."""
 
     sighting: Sighting
     glimpse: np.ndarray
@@ -63,7 +63,7 @@ class MFOKCF(sotkit.Tracker):
 
     options: Options
     _memory_class = Memory
-    _votes = (0.55, 0.45, 0.3)  # Of memory, filter and colours in the confidence.
+    _votes: tuple[float, ...] = (0.55, 0.45, 0.3)  # Of memory, filter and colours, in confidence.
 
     def __init__(self, options: Options | None = None) -> None:
         super().__init__(options)
@@ -76,13 +76,14 @@ class MFOKCF(sotkit.Tracker):
         self._scale = ScaleFilter(frame, box) if self.options.scale else None
         self._colours = Colours(frame, box) if self.options.histogram else None
         self._memory = self._memory_class(frame, box)
-        self._judge = Judge()
+        self._judge = Judge(len(self._votes))
         self._pacing = Pacing()
         self._rng = np.random.default_rng(self.options.seed)
 
     def update(self, frame: Frame) -> Result:
-        memory, filter_, colours = self._votes
-        self._judge.weigh(memory, filter_, colours * self._colours.trust if self._colours else 0)
+        memory, filter_, colours, *others = self._votes
+        trust = self._colours.trust if self._colours else 0
+        self._judge.weigh(memory, filter_, colours * trust, *others)
         found = self._look(frame, self._box)
         if self.options.search != "off":
             found = self._second_guess(frame, found)
@@ -110,36 +111,52 @@ class MFOKCF(sotkit.Tracker):
         )
 
     def _look(self, frame: Frame, around: Box) -> Evidence:
-        if self._colours is None:
-            sighting, colour_vote = self._follower.locate(frame, around), 1.0
-        else:
-            by_colour = self._colours.respond(frame, self._follower.window, around)
-            sighting = self._follower.locate(
-                frame, around, self.options.histogram * self._colours.trust * by_colour
-            )
-            colour_vote = min(by_colour[round(sighting.peak.dy), round(sighting.peak.dx)], 1.0)
+        sighting, responses = self._locate(frame, around)
         glimpse = self._memory.glimpse(frame, sighting.box)
-        responses = [self._memory.respond(glimpse), sighting.peak.height, colour_vote]
-        return Evidence(sighting, glimpse, np.array(responses))
+        return Evidence(sighting, glimpse, np.array([self._memory.respond(glimpse), *responses]))
+
+    def _locate(
+        self, frame: Frame, around: Box, hint: np.ndarray | None = None
+    ) -> tuple[Sighting, list[float]]:
+        """The filter's sighting, and the responses of filter and colours there."""
+        if self._colours is None:
+            sighting = self._follower.locate(frame, around, hint)
+            return sighting, [sighting.peak.height, 1.0]
+        by_colour = self._colours.respond(frame, self._follower.window, around)
+        weighted = self.options.histogram * self._colours.trust * by_colour
+        sighting = self._follower.locate(
+            frame, around, weighted if hint is None else weighted + hint
+        )
+        dx, dy, height = sighting.peak
+        return sighting, [height, min(by_colour[round(dy), round(dx)], 1.0)]
 
     def _confidence(self, evidence: Evidence) -> float:
         return self._judge.confidence(evidence.responses)
 
     def _second_guess(self, frame: Frame, local: Evidence) -> Evidence:
         """The local answer, unless it is in doubt and the search finds a clearly better one."""
-        confidence = self._confidence(local)
-        if confidence >= self.options.search_below:
-            if self._pacing.survey_due(confidence):
-                rivals, target = self._search(frame), local.sighting.box
-                self._judge.meet_rivals(match for match, box in rivals if box.overlap(target) < 0.1)
+        if not self._in_doubt(local):
+            self._pacing.end_doubt()
+            self._survey(frame, local)
             return local
-        jumped = self._judge.fell_at_once(local.responses)
-        if not self._pacing.search_due(jumped, lost=confidence < self.options.lost_below):
+        lost = self._confidence(local) < self.options.lost_below
+        if not self._pacing.search_due(self._judge.fell_at_once(local.responses), lost):
             return local
         places = (box for match, box in self._search(frame) if self._judge.may_match(match))
         looks = (self._look(frame, box) for box in places)
-        better = (each for each in looks if self._judge.prefers(each.responses, local.responses))
+        better = (each for each in looks if self._prefers(each, local))
         return max(better, key=self._confidence, default=local)
+
+    def _in_doubt(self, local: Evidence) -> bool:
+        return self._confidence(local) < self.options.search_below
+
+    def _prefers(self, other: Evidence, local: Evidence) -> bool:
+        return self._judge.prefers(other.responses, local.responses)
+
+    def _survey(self, frame: Frame, local: Evidence) -> None:
+        if self._pacing.survey_due(self._confidence(local)):
+            rivals, target = self._search(frame), local.sighting.box
+            self._judge.meet_rivals(match for match, box in rivals if box.overlap(target) < 0.1)
 
     def _search(self, frame: Frame) -> list[tuple[float, Box]]:
         """The frame's best places, and the memory's response to each."""
@@ -181,7 +198,7 @@ class PaperMFOKCF(MFOKCF):
         return henriques_follower(frame, box, self._features, subcell=self.options.scale)
 
     def _second_guess(self, frame: Frame, local: Evidence) -> Evidence:
-        if self._confidence(local) >= self.options.search_below:
+        if not self._in_doubt(local):
             return local
         looks = [self._look(frame, box) for _, box in self._search(frame)]
         best = max([local, *looks], key=self._confidence)

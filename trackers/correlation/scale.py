@@ -10,6 +10,7 @@ from sotkit import Box, Frame
 from ..sampling import sample
 from .features import to_grey
 from .filter import find_peak
+from .fourier import blend, cross_spectrum, turned
 from .hog import CELL, fhog
 
 _LEVELS, _STEP = 13, 1.04
@@ -36,7 +37,8 @@ class ScaleFilter:
 
         self._radians = -2j * np.pi * np.fft.rfftfreq(_LEVELS)
         dft = np.exp(np.outer(self._radians, exponents))
-        self._transform = (dft * np.hanning(_LEVELS + 2)[1:-1]).astype(np.complex64)
+        tapered = dft * np.hanning(_LEVELS + 2)[1:-1]
+        self._transform = np.hstack([tapered.real, tapered.imag]).astype(np.float32)
         self._label = (dft @ np.exp(-0.5 * (exponents / 0.9) ** 2)).real
         fine = np.fft.fftfreq(4 * _LEVELS, 1 / _LEVELS)
         self._to_response = np.exp(-np.outer(fine, self._radians))
@@ -47,14 +49,14 @@ class ScaleFilter:
     def update(self, frame: Frame, box: Box) -> Box:
         """Resize `box`, and learn from the result."""
         spectrum = self._spectrum(frame, box)
-        cross = np.vecdot(self._template, spectrum)
+        cross = cross_spectrum(spectrum, self._template)[0]
         response = (
             self._to_response @ (self._label * cross / (self._power + _REGULARISATION))
         ).real
         levels = _TRUST * find_peak(response[None].astype(np.float32), subcell=True).dx / 4
         resized = self._resized(box, levels, frame)
-        aligned = spectrum * np.exp(-self._radians * levels).astype(np.complex64)[:, None]
-        self._template += _RATE * (aligned - self._template)
+        turns = np.exp(-levels * self._radians[None]).astype(np.complex64)
+        blend(self._template, turned(spectrum, turns), _RATE)
         self._power += _RATE * (_power(spectrum) - self._power)
         return resized
 
@@ -67,7 +69,8 @@ class ScaleFilter:
     def _spectrum(self, frame: Frame, box: Box) -> np.ndarray:
         crop = to_grey(sample(frame, box.scaled(self._reach), tuple(self._crop_size)))
         stack = cv2.remap(crop, self._maps, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-        return self._transform @ fhog(stack).reshape(self._transform.shape[1], -1)
+        spectrum = self._transform.reshape(-1, _LEVELS) @ fhog(stack).reshape(_LEVELS, -1)
+        return spectrum.reshape(1, len(self._radians), 2, -1)  # That of a map with one row.
 
 
 def cells_for(box: Box, count: int) -> tuple[int, int]:
@@ -77,4 +80,4 @@ def cells_for(box: Box, count: int) -> tuple[int, int]:
 
 
 def _power(spectrum: np.ndarray) -> np.ndarray:
-    return np.vecdot(spectrum, spectrum).real
+    return cross_spectrum(spectrum, spectrum)[0].real

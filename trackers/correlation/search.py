@@ -103,7 +103,7 @@ class Pacing:
     def search_due(self, jumped: bool, lost: bool) -> bool:
         """Search at once after a jump, and ever more rarely while the doubt lasts."""
         if jumped:
-            self._fruitless = self._wait = 0
+            self.end_doubt()
         self._wait -= 1
         if self._wait > 0:
             return False
@@ -111,9 +111,11 @@ class Pacing:
         self._wait = min(self._fruitless - 2, _LONGEST_WAIT_LOST if lost else _LONGEST_WAIT)
         return True
 
+    def end_doubt(self) -> None:
+        self._fruitless = self._wait = 0
+
     def survey_due(self, confidence: float) -> bool:
         """Now and then while all is well, to learn how close the look-alikes come."""
-        self._fruitless = self._wait = 0
         self._until_survey -= 1
         if self._until_survey > 0 or confidence < _SURVEY_ABOVE:
             return False

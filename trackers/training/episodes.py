@@ -64,10 +64,11 @@ def composed_episode(draw: Callable[[], Cutout], rng: Generator) -> list[View]:
     target = draw()
     points, has_edges = layers.choose_target(target, rng)
     # People draw boxes loosely or tightly, and the network must keep to their way.
-    fit = np.exp(rng.normal(0, 0.06) + rng.normal(0, 0.06, 2))
+    fit = np.exp(rng.normal(0, 0.08) + rng.normal(0, 0.06, 2))
     turn = rng.uniform(0, 2 * math.pi) if rng.random() < 0.15 else 0
     pose = layers.about((0, 0), turn, np.array([rng.choice((-1, 1)), 1]))
-    pose = pose @ random_squeeze(has_edges, rng)
+    slender = np.diag([0.45 if has_edges and rng.random() < 0.1 else 1, 1, 1])
+    pose = pose @ slender @ random_squeeze(has_edges, rng)
     views = []
     for _ in range(2):
         views += _shot(draw, _Target(target, points, has_edges, fit), pose, rng)
@@ -111,8 +112,8 @@ def _shot(
         others[0] = _twin(own, box, rng)
     pliancy, views = min(rng.exponential(0.016), 0.04), []
     for present in (True, not pasted or rng.random() > 0.2):
-        lively = rng.choice((0.04, 0.04, 0.2))
-        stretch = np.exp(rng.laplace(0, 0.02 + lively / 5, 2))
+        lively = rng.choice((0.04, 0.1, 0.3))
+        stretch = np.exp(rng.laplace(0, 0.02 + lively / 4, 2).clip(-0.6, 0.6))
         step = layers.about(box.centre, rng.laplace(0, lively), stretch)
         view = layers.view_of(_loose_window(target.box(step @ pose), rng), SIDE)
         bend = layers.random_bend(SIDE, pliancy, rng)
@@ -124,7 +125,18 @@ def _shot(
             stack.append(layers.beside(draw(), size, box, (0.25, 0.8), rng)[0])
         crop = layers.render(stack, view, SIDE)
         views.append(View(crop, target.box(view @ step @ pose, bend), present))
+        if rng.random() < 0.15:
+            _smear_frame_edge(views[-1], rng)
     return views
+
+
+def _smear_frame_edge(view: View, rng: Generator) -> None:
+    """Past a frame's edge, which may cut the target, a crop repeats the last pixels."""
+    axis, sign = rng.integers(2), rng.choice((-1, 1))
+    lines = (view.crop if axis else view.crop.swapaxes(0, 1))[::sign]
+    middle = SIDE / 2 + sign * (view.box.centre[axis] - SIDE / 2)
+    edge = int(np.clip(middle - view.box[2 + axis] * rng.uniform(0.1, 1.1), 0, SIDE - 1))
+    lines[:edge] = lines[edge]
 
 
 def _stranger(cutout: Cutout, box: Box, rng: Generator) -> Layer:
@@ -141,7 +153,7 @@ def _twin(own: Layer, box: Box, rng: Generator) -> Layer:
 
 def _loose_window(box: Box, rng: Generator) -> Box:
     """The window of a tracker that last saw the target somewhere near, at about this size."""
-    window = window_around(jittered(box, rng, 0.06)._replace(x=box.x, y=box.y))
+    window = window_around(jittered(box, rng, rng.choice((0.04, 0.08)))._replace(x=box.x, y=box.y))
     reach = rng.choice((0.1, 0.36)) * window.w
     cx, cy = (box.centre + rng.uniform(-reach, reach, 2)).tolist()
     return Box.around(cx, cy, window.w, window.h)

@@ -67,7 +67,10 @@ class Recipe(Architecture):
             raise ValueError(str(unknown("network", name, NETWORKS)))
         if self.grid < 1:
             raise ValueError(f"A crop of {self.side} px is too small for the trunk's three pools.")
-        if self.batch_norm and (self.start_from or self.image_trunk or self.flow_trunk):
+        pretrained = self.start_from or self.image_trunk or self.flow_trunk
+        if pretrained and self.task == "matching":
+            raise ValueError("The matching network trains from scratch, and loads no weights.")
+        if pretrained and self.batch_norm:
             raise ValueError(
                 "Stored weights have no batch norm: set batch_norm=false to load them."
             )
