@@ -16,6 +16,6 @@ cd "$scratch"
 "$python" -m sotkit workspace workspace
 
 vot() { "$python" "$checkout/ci/offline_vot.py" "$@" >>vot.log 2>&1; }
-vot evaluate --workspace workspace flow2s template
-vot analysis --workspace workspace flow2s template --format json --name scores
+vot evaluate --workspace workspace flow2s moth template
+vot analysis --workspace workspace flow2s moth template --format json --name scores
 "$python" "$checkout/ci/check_results.py" workspace/analysis/scores.json || { cat vot.log; exit 1; }

@@ -57,7 +57,7 @@ class Vgg(Features):
     """Three VGG layers, each reduced to its principal components on the first window, and HOG."""
 
     channels = (_KEPT_CHANNELS,) * 3 + (31,)
-    weights = (0.15, 0.25, 0.5, 0.1)
+    weights = (0.2, 0.25, 0.3, 0.25)
 
     def __init__(self, network: Network) -> None:
         self._network = network
