@@ -33,7 +33,7 @@ def render():
         for row in find(name).options().table():
             option, kind, value, effect = row
             shown = "shipped" if isinstance(value, Path) else str(value).lower()
-            if row not in known and option != "network":
+            if row not in known and value != name:  # A name sets the option that repeats it.
                 lines.append(f"| `{option}` | {kind} | {shown} | {effect} |")
     return "\n".join(lines) + "\n"
 
