@@ -73,9 +73,9 @@ def video_writer(path: Path, first: Step, fps: float) -> Iterator[Writer]:
     with replacing(path) as draft, _encoder(draft, first, fps) as write:
         try:
             yield write
+        except av.FFmpegError:
+            raise
         except (Exception, KeyboardInterrupt, SystemExit) as error:
-            if isinstance(error, av.FFmpegError):
-                raise
             ending = error
     if ending:
         raise ending

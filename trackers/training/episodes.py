@@ -153,7 +153,7 @@ def _twin(own: Layer, box: Box, rng: Generator) -> Layer:
 
 def _loose_window(box: Box, rng: Generator) -> Box:
     """The window of a tracker that last saw the target somewhere near, at about this size."""
-    window = window_around(jittered(box, rng, rng.choice((0.04, 0.08)))._replace(x=box.x, y=box.y))
+    window = window_around(jittered(box, rng, rng.choice((0.04, 0.08))))
     reach = rng.choice((0.1, 0.36)) * window.w
     cx, cy = (box.centre + rng.uniform(-reach, reach, 2)).tolist()
     return Box.around(cx, cy, window.w, window.h)

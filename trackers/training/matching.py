@@ -47,6 +47,7 @@ class MatchingBatches:
             views += filmed_episode(episode, rng)
 
         own, luck = np.arange(len(views)), rng.random(len(views))
+        # The other shot's first frame, and the other frame of this shot.
         first, recent = (own ^ 2) & ~1, own ^ 1
         recent = np.where(luck > 1 - _NO_RECENT, first, recent)
         foreign = luck < _FOREIGN  # The next episode's templates, whose target is not here.
