@@ -44,7 +44,8 @@ def write_1080p(sequence, file):
     height, width = read_image(sequence.frames[0]).shape[:2]
     with av.open(str(file), "w") as container:
         stream = container.add_stream("libx264", 30, options={"preset": "veryfast"})
-        stream.width, stream.height, stream.thread_type = 1920, 1080, "AUTO"
+        codec = stream.codec_context
+        codec.width, codec.height, codec.thread_type = 1920, 1080, "AUTO"
         for each in itertools.chain(sequence.frames[:500], sequence.frames[499::-1]):
             frame = cv2.resize(read_image(each), (1920, 1080))
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "bgr24")))

@@ -1,19 +1,23 @@
 #!/usr/bin/env bash
 # Install a wheel, an sdist or a git+ URL into a clean environment outside the checkout,
-# add the example plugin, and run the main job there. PYTHON picks the interpreter.
+# add the example plugin, and run the main jobs there. PYTHON picks the interpreter.
+# A second argument of lowest-direct takes the oldest dependencies that pyproject.toml allows.
 set -euo pipefail
 checkout=$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-"${PYTHON:-python3}" -m venv "$scratch/an env"
+"${PYTHON:-python3}" -m venv --without-pip "$scratch/an env"
 python="$scratch/an env/bin/python"
-"$python" -m pip install --quiet "$1"
+install() { "$checkout/.venv/bin/uv" pip install --quiet --python "$python" "$@"; }
+install --resolution "${2:-highest}" -r "$checkout/pyproject.toml" "$1"
 cp -r "$checkout/examples/template-tracker" "$scratch/plugin"
 cd "$scratch"
 "$python" -m sotkit workspace workspace
-"$python" -m pip install --quiet --no-deps ./plugin
+install --no-deps ./plugin
 "$python" -m sotkit workspace workspace
+
+"$python" "$checkout/ci/check_video.py"
 
 vot() { "$python" "$checkout/ci/offline_vot.py" "$@" >>vot.log 2>&1; }
 vot evaluate --workspace workspace flow2s moth template

@@ -7,8 +7,9 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
-python3 -m venv newer
-newer/bin/python -m pip install --quiet vot-toolkit==0.9.0 "attributee<0.1.10"
+python3 -m venv --without-pip newer
+"$checkout/.venv/bin/uv" pip install --quiet --python newer/bin/python \
+    vot-toolkit==0.9.0 "attributee<0.1.10"
 "$ours" -c "from sotkit.adapters.vot.demo import write_sequences; write_sequences('demo')"
 "$ours" -m sotkit workspace workspace --sequences demo
 sed "/^protocol/a python = $ours" workspace/trackers.ini >workspace/own.ini

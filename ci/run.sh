@@ -22,5 +22,7 @@ fi
 make test
 
 .venv/bin/python -m build --outdir "$scratch/dist" . >/dev/null
-bash ci/check_install.sh "$scratch"/dist/*.whl
+for versions in highest lowest-direct; do
+    bash ci/check_install.sh "$scratch"/dist/*.whl $versions
+done
 bash ci/check_newer_vot.sh

@@ -102,7 +102,7 @@ def write_video(path, frames, rotation=0, **options):
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(path.absolute()), "w", options=options) as container:
         stream = container.add_stream("libx264", 25, options={"crf": "16", "preset": "veryfast"})
-        stream.height, stream.width = frames[0].shape[:2]
+        stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
         if rotation:
             stream.set_display_rotation(rotation)
         for frame in frames:

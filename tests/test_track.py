@@ -58,9 +58,8 @@ def test_csv_and_a_video_for_browsers(video):
     assert box_of(table[-2]).overlap(BOXES[-1]) > 0.7 and table[-2]["lost"] == "false"
     with av.open("t.mp4") as written:
         pictures = list(written.decode(video=0))
-        assert (
-            written.streams.video[0].codec.name == "h264" and pictures[0].format.name == "yuv420p"
-        )
+        assert written.streams.video[0].codec_context.name == "h264"
+        assert pictures[0].format.name == "yuv420p"
     assert len(pictures) == 40 and pictures[-1].time == pytest.approx(1.56)
 
 

@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Generator
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import av
 import cv2
@@ -17,6 +17,10 @@ from sotkit import Frame, SotkitError
 from sotkit.images import image_files, read_image
 
 _READ_AHEAD = 4
+# Before version 19, PyAV refuses a file whose title is not UTF-8 unless it is told otherwise.
+_ANY_METADATA: dict[str, Any] = (
+    {"metadata_errors": "ignore"} if int(av.__version__.partition(".")[0]) < 19 else {}
+)
 _TURNS = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
 
 
@@ -89,12 +93,14 @@ class VideoFile:
             stream = container.streams.video[0]
             self.length = stream.frames or None
             self.fps = float(stream.average_rate or stream.guessed_rate or 30)
+            # PyAV 14 gives the last frames, which drain from the decoder, no time base.
+            self._tick = float(stream.time_base or 0)
 
     def _open(self) -> av.container.InputContainer:
         path = self.files[0]
         try:
             # An absolute path cannot be mistaken for one of FFmpeg's protocols.
-            container = av.open(str(path.absolute()), metadata_errors="ignore")
+            container = av.open(str(path.absolute()), **_ANY_METADATA)
         except av.FFmpegError as error:
             raise SotkitError(f"Cannot open {path} as a video: {error.strerror}.") from None
         if not container.streams.video:
@@ -105,7 +111,7 @@ class VideoFile:
     def shots(self, start: int, stop: int | None) -> Shots:
         converter, origin = VideoReformatter(), None
         for number, picture in enumerate(itertools.islice(self._pictures(), stop)):
-            moment = number / self.fps if picture.pts is None else picture.time
+            moment = number / self.fps if picture.pts is None else picture.pts * self._tick
             origin = moment if origin is None else origin
             if number >= start:
                 frame: Frame = converter.reformat(picture, format="bgr24").to_ndarray()
@@ -117,7 +123,7 @@ class VideoFile:
         """Every frame that can be decoded, and then an error if the file promised more."""
         with self._open() as container:
             stream = container.streams.video[0]
-            stream.thread_type = "AUTO"
+            stream.codec_context.thread_type = "AUTO"
             decoded = packets = 0
             reached, damage = 0.0, None
             try:

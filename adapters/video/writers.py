@@ -88,10 +88,11 @@ def _encoder(path: Path, first: Step, fps: float) -> Iterator[Writer]:
         rate = Fraction(fps).limit_denominator(1001)
         stream = container.add_stream("libx264", rate, options={"preset": "veryfast", "crf": "20"})
         height, width = first.frame.shape[:2]
-        stream.width, stream.height = width + width % 2, height + height % 2  # 4:2:0 needs even.
-        stream.pix_fmt, stream.thread_type = "yuv420p", "AUTO"
-        stream.codec_context.time_base = Fraction(1, _TICKS_PER_SECOND)
-        stream.codec_context.colorspace = 6  # The conversion is BT.601; players assume 709 for HD.
+        codec = stream.codec_context
+        codec.width, codec.height = width + width % 2, height + height % 2  # 4:2:0 needs even.
+        codec.pix_fmt, codec.thread_type = "yuv420p", "AUTO"
+        codec.time_base = Fraction(1, _TICKS_PER_SECOND)
+        codec.colorspace = 6  # The conversion is BT.601; players assume 709 for HD.
         tick = -1
 
         def write(step: Step) -> None:
