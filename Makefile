@@ -11,9 +11,10 @@ run: .venv/.installed  ## Evaluate a tracker with the stock VOT toolkit on the o
 	$(BIN)/vot analysis --workspace workspace $(TRACKER) --format json --name $(TRACKER)
 	@# vot exits with 0 even after a failure.
 	@test -s workspace/analysis/$(TRACKER).json
-	@echo "Scores are in workspace/analysis/$(TRACKER).json"
+	@$(BIN)/python -m sotkit.adapters.vot.scores workspace/analysis/$(TRACKER).json
 
 test: lint
+	$(BIN)/python ci/fetch_sam.py
 	$(BIN)/python -m pytest -n 2 --dist loadfile
 
 lint: .venv/.developing

@@ -4,7 +4,7 @@ which does not change how long a pass takes."""
 import cv2
 import torch
 
-from sotkit.trackers.correlation.vgg_network import Vgg16
+from sotkit.trackers.components.vgg_network import Vgg16
 from sotkit.trackers.regression.architecture import Architecture
 from sotkit.trackers.regression.crops import crop
 from sotkit.trackers.regression.network import Networks

@@ -12,7 +12,7 @@ import av
 import cv2
 import psutil
 
-from sotkit.adapters.datasets import find_dataset
+from sotkit.datasets import find_dataset
 from sotkit.images import read_image
 
 HERE = Path(__file__).parent

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import sotkit
-from sotkit.adapters.datasets import find_dataset
+from sotkit.datasets import find_dataset
 from sotkit.images import read_image
 
 # Frames, counted from 0, in which next to nothing of the target shows. Model-labelled.
@@ -43,12 +43,18 @@ def create(text):
 
 
 def decoded(root, length=None):
-    """Each sequence's name, frames and true boxes."""
-    from sotkit.adapters.shapes import to_box
-
+    """Each sequence's name, frames and true boxes, with None where the target is absent."""
     for sequence in find_dataset(root).sequences:
         frames = [read_image(file) for file in sequence.frames[:length]]
-        yield sequence.name, frames, [to_box(each) for each in sequence.regions[:length]]
+        yield (
+            sequence.name,
+            frames,
+            [each and sotkit.Box(*each) for each in _boxes(sequence)[:length]],
+        )
+
+
+def _boxes(sequence):
+    return [None if np.isnan(row[0]) else row for row in sequence.labels.boxes.tolist()]
 
 
 def geometric_mean(values):

@@ -8,8 +8,8 @@ import torch
 
 from sotkit.trackers.regression import tracker
 from sotkit.trackers.regression.runtime import parts_of
-from sotkit.trackers.training.objective import TrackingObjective
-from sotkit.trackers.training.recipe import Recipe
+from sotkit.trackers.regression.training.objective import TrackingObjective
+from sotkit.trackers.regression.training.recipe import Recipe
 
 if __name__ == "__main__":
     parser = common.parser(__doc__, ["flow2s"])

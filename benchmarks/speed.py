@@ -14,7 +14,7 @@ import common  # isort: skip
 import baselines
 
 import sotkit
-from sotkit.adapters.datasets import find_dataset
+from sotkit.datasets import find_dataset
 from sotkit.trackers.regression.architecture import NETWORKS
 
 HERE = Path(__file__).parent

@@ -19,9 +19,9 @@ from vot.analysis import AnalysisProcessor
 from vot.utilities import ThreadPoolExecutor
 from vot.workspace import Workspace
 
-from sotkit.adapters.datasets import find_dataset
 from sotkit.adapters.vot.state import WorkspaceState
 from sotkit.adapters.vot.workspace import create_workspace, is_workspace, write_tracker_lists
+from sotkit.datasets import find_dataset
 from sotkit.trackers.regression.architecture import NETWORKS
 
 OFFLINE_VOT = Path(__file__).parent.parent / "ci/offline_vot.py"

@@ -16,7 +16,7 @@ trap 'rm -rf "$scratch"' EXIT
 make .venv/.developing
 if [ -z "${SOTKIT_DATA:-}" ] && [ -f ../shared/data/unpack.py ]; then
     export SOTKIT_DATA="$scratch/data"
-    .venv/bin/python ../shared/data/unpack.py "$SOTKIT_DATA" otb vot got10k
+    .venv/bin/python ../shared/data/unpack.py "$SOTKIT_DATA" otb vot got10k results
     cp ../shared/data/reference.tsv "$SOTKIT_DATA"
 fi
 make test

@@ -2,10 +2,10 @@
 
 from pydantic import Field
 
-from .box import Box
 from .errors import SotkitError
 from .hooks import hookimpl
 from .options import Options
+from .regions import Box, Mask, Polygon, Region
 from .registry import create, names
 from .tracker import Frame, Result, Tracker
 
@@ -13,7 +13,10 @@ __all__ = [
     "Box",
     "Field",
     "Frame",
+    "Mask",
     "Options",
+    "Polygon",
+    "Region",
     "Result",
     "SotkitError",
     "Tracker",

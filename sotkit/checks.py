@@ -1,70 +1,29 @@
 """Checks of what goes into and comes out of every plugin."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
-import cv2
-import numpy as np
-
-from .box import Box
 from .errors import SotkitError
-from .tracker import Frame, Result, Tracker
-
-MAX_FRAME_SIDE = 16_384
-_TO_BGR = {1: cv2.COLOR_GRAY2BGR, 4: cv2.COLOR_BGRA2BGR}
-
-
-def as_frame(image: Any) -> Frame:
-    """A contiguous BGR array from an OpenCV array or a PIL image. It may share their memory."""
-    if image is None:
-        raise SotkitError("The frame is None. Reading it probably failed: check its path.")
-    if not isinstance(image, np.ndarray):
-        return _from_pil(image)
-    if image.dtype != np.uint8:
-        raise SotkitError(f"A frame must be uint8 (0 to 255), not {image.dtype}.")
-    channels = image.shape[2] if image.ndim == 3 else 1
-    if image.ndim not in (2, 3) or channels not in (1, 3, 4):
-        raise SotkitError(
-            f"A frame must be rows x columns with 1, 3 or 4 channels last, not {image.shape}."
-        )
-    _check_size(image.shape[1], image.shape[0])
-    if channels == 3 and image.strides[2] < 0:  # NumPy copies rgb[..., ::-1] a byte at a time.
-        return cv2.cvtColor(image[..., ::-1], cv2.COLOR_RGB2BGR)
-    image = np.ascontiguousarray(image)
-    return image if channels == 3 else cv2.cvtColor(image, _TO_BGR[channels])
+from .frames import FrameConverter, size_of
+from .regions import Box, Mask, Region, as_region, to_box
+from .tracker import Result, Tracker
 
 
-def _from_pil(image: Any) -> Frame:
-    from PIL import Image
-
-    if not isinstance(image, Image.Image):
-        raise SotkitError(f"A frame must be an array or a PIL image, not {type(image).__name__}.")
-    if image.mode.startswith(("I", "F")):
-        raise SotkitError(f"A frame must have 8 bits per channel, not PIL mode {image.mode}.")
-    _check_size(*image.size)
-    rgb = image if image.mode == "RGB" else image.convert("RGB")
-    return np.frombuffer(rgb.tobytes("raw", "BGR"), np.uint8).reshape(rgb.height, rgb.width, 3)
-
-
-def _check_size(width: int, height: int) -> None:
-    if not (0 < width <= MAX_FRAME_SIDE and 0 < height <= MAX_FRAME_SIDE):
-        raise SotkitError(f"The frame is {width}x{height}; sides must be 1 to {MAX_FRAME_SIDE} px.")
-
-
-def as_first_box(values: Any, frame: Frame) -> Box:
-    """The user's box, if it marks something in the frame."""
-    try:
-        box = Box(*map(float, np.asarray(values, float).ravel()))
-    except (TypeError, ValueError, OverflowError):
-        raise SotkitError(f"A box must be four numbers x, y, w, h, not {values!r}.") from None
-    height, width = frame.shape[:2]
+def checked_region(value: Any, width: int, height: int) -> Region:
+    """The user's region, if it marks something in the frame."""
+    region = as_region(value)
+    box = to_box(region)
+    name = f"The {type(region).__name__.lower()} {tuple(box)}"
     if not all(map(math.isfinite, box)):
-        raise SotkitError(f"The box {tuple(box)} is not finite.")
+        raise SotkitError(f"{name} is not finite.")
     if box.w <= 0 or box.h <= 0:
-        raise SotkitError(f"The box {tuple(box)} is empty: width and height must be positive.")
-    if box.x >= width or box.y >= height or box.x + box.w <= 0 or box.y + box.h <= 0:
-        raise SotkitError(f"The box {tuple(box)} lies outside the {width}x{height} frame.")
-    return box.bounded(width, height)
+        raise SotkitError(f"{name} is empty: width and height must be positive.")
+    if isinstance(region, Mask):
+        region = region.bounded(width, height)
+    if not region or not box.touches(width, height):
+        raise SotkitError(f"{name} lies outside the {width}x{height} frame.")
+    return box.bounded(width, height) if isinstance(region, Box) else region
 
 
 class CheckedTracker(Tracker):
@@ -76,32 +35,55 @@ class CheckedTracker(Tracker):
         self.plugin = plugin
         self._box: Box | None = None
 
-    def init(self, frame: Any, box: Any) -> None:
-        self._box = None
-        frame = self._lend(frame)
-        first = as_first_box(box, frame)
-        self.plugin.init(frame, first)
-        self._box, self._size = first, frame.shape[1::-1]
+    def init(self, frame: Any, box: Any) -> Result:
+        """Start on the target in `box`: x, y, w, h, a `Polygon` or a `Mask`."""
+        self._box, self._convert = None, FrameConverter(self.plugin.channels)
+        frame = self._convert(frame)
+        self._size = size_of(frame)
+        return self._show(self.plugin.init, frame, box)
+
+    def correct(self, frame: Any, box: Any) -> Result:
+        """Put the same target right, in place of an `update` on this frame or after one."""
+        return self._show(self.plugin.correct, self._next(frame, "correct"), box)
 
     def update(self, frame: Any) -> Result:
-        if self._box is None:
-            raise SotkitError("Call init(frame, box) before update(frame).")
-        frame = self._lend(frame)
-        if frame.shape[1::-1] != self._size:
-            sizes = [f"{width}x{height}" for width, height in (self._size, frame.shape[1::-1])]
-            raise SotkitError(f"The frame size changed from {' to '.join(sizes)}; call init again.")
-        result = self.plugin.update(frame)
+        result = self.plugin.update(self._lend(self._next(frame, "update")))
         if not isinstance(result, Result) or len(result.box) != 4:
             raise SotkitError(f"{self.name} returned {result!r}, not a sotkit.Result with a box.")
-        box = Box(*map(float, result.box))
+        mask = result.mask
+        if not isinstance(mask, Mask) and (mask is not None or self.plugin.gives_masks):
+            raise SotkitError(f"{self.name}'s mask is a {type(mask).__name__}, not a sotkit.Mask.")
+        box, confidence, lost = Box(*map(float, result.box)), result.confidence, bool(result.lost)
         if not all(map(math.isfinite, box)) or box.w <= 0 or box.h <= 0:
-            return Result(self._box, 0.0, True)
-        self._box = box.bounded(*self._size)
-        confidence = min(float(result.confidence), 1.0) if result.confidence > 0 else 0.0
-        return Result(self._box, confidence, bool(result.lost))
+            confidence, lost = 0.0, True
+        else:
+            self._box = box.bounded(*self._size)
+        if mask is not None:
+            mask = Mask() if lost else mask.bounded(*self._size)
+        assert self._box
+        return Result(self._box, min(float(confidence), 1.0) if confidence > 0 else 0.0, lost, mask)
 
-    def _lend(self, image: Any) -> Frame:
-        frame = as_frame(image)
+    def _show(self, method: Callable[[Any, Region], Any], frame: Any, value: Any) -> Result:
+        region = checked_region(value, *self._size)
+        box = region if isinstance(region, Box) else region.box.bounded(*self._size)
+        mask = method(self._lend(frame), region if self.plugin.takes_masks else box)
+        self._box, mask = box, region if isinstance(region, Mask) else mask
+        return Result(
+            box, mask=mask if isinstance(mask, Mask) and self.plugin.gives_masks else None
+        )
+
+    def _next(self, image: Any, method: str) -> Any:
+        if self._box is None:
+            raise SotkitError(f"Call init(frame, box) before {method}.")
+        frame = self._convert(image)
+        if size_of(frame) != self._size:
+            sizes = [f"{width}x{height}" for width, height in (self._size, size_of(frame))]
+            raise SotkitError(f"The frame size changed from {' to '.join(sizes)}; call init again.")
+        return frame
+
+    def _lend(self, frame: Any) -> Any:
+        if isinstance(frame, dict):
+            return {channel: self._lend(each) for channel, each in frame.items()}
         if not self.plugin.borrows_frames:
             return frame.copy()
         view = frame.view()

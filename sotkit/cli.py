@@ -1,12 +1,13 @@
 """The `sotkit` command: its shell and `sotkit list`. Other subcommands come from plugins."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from pathlib import Path
 from typing import Any
 
 import click
 
 from .errors import SotkitError, explain_imports, unknown
+from .files import printable
 from .hooks import plugins
 from .registry import entries, find
 
@@ -17,26 +18,57 @@ registry_option = click.option(
 )
 
 
-def _parse_settings(_: click.Context, __: click.Parameter, pairs: Iterable[str]) -> dict[str, str]:
-    settings = {}
+def _parse_pairs(_: click.Context, __: click.Parameter, pairs: Iterable[str]) -> dict[str, str]:
+    found: dict[str, str] = {}
     for pair in pairs:
-        name, equals, value = pair.partition("=")
-        if not equals:
+        name, equals, value = map(str.strip, pair.partition("="))
+        if not equals or not name:
             raise click.BadParameter(f"write {pair!r} as NAME=VALUE.")
-        settings[name.strip().replace("-", "_")] = value.strip()
-    return settings
+        if found.setdefault(name, value) != value:
+            raise click.BadParameter(f"{name} is given twice.")
+    return found
+
+
+def pairs_option(*names: str, **settings: Any) -> Any:
+    """A repeatable `NAME=VALUE`, which arrives as a dictionary."""
+    settings.setdefault("callback", _parse_pairs)
+    return click.option(*names, multiple=True, **settings)
 
 
 def settings_option(description: str) -> Any:
-    """A repeatable `--set NAME=VALUE`, which arrives as the dictionary `settings`."""
-    return click.option(
-        "-s",
-        "--set",
-        "settings",
-        multiple=True,
-        metavar="NAME=VALUE",
-        callback=_parse_settings,
-        help=description,
+    """`--set NAME=VALUE`, which arrives as the dictionary `settings`."""
+
+    def parse(*arguments: Any) -> dict[str, str]:
+        pairs = ((*key.rpartition(":"), value) for key, value in _parse_pairs(*arguments).items())
+        return {
+            owner + colon + name.replace("-", "_"): value for owner, colon, name, value in pairs
+        }
+
+    return pairs_option(
+        "-s", "--set", "settings", metavar="NAME=VALUE", callback=parse, help=description
+    )
+
+
+class StrictCommand(click.Command):
+    """click would keep the last of an option that is given twice, and drop the other."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        given = self.make_parser(ctx).parse_args(list(args))[2]
+        for each in given:
+            if given.count(each) > 1 and not each.multiple and not getattr(each, "is_flag", False):
+                raise click.UsageError(f"{each.opts[-1]} is given more than once.", ctx)
+        return super().parse_args(ctx, args)
+
+
+def aligned(rows: list[list[str]], text_columns: Container[int]) -> str:
+    """A table for the terminal. Columns of text start together, and those of figures end so."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join(
+            cell.ljust(widths[n]) if n in text_columns else cell.rjust(widths[n])
+            for n, cell in enumerate(row)
+        ).rstrip()
+        for row in rows
     )
 
 
@@ -48,7 +80,7 @@ class _Shell(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly when a reader such as `head` has had enough.
         except (SotkitError, OSError) as error:
-            raise click.ClickException(str(error)) from error
+            raise click.ClickException(printable(str(error))) from error
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
         if args[0] not in self.commands and not args[0].startswith("-"):
@@ -69,9 +101,11 @@ def list_trackers(name: str | None, registry: Path | None) -> None:
     """List the trackers, or the options of the tracker NAME."""
     if name is None:
         known = entries(registry)
-        width = max(map(len, known), default=0)
-        for listed in sorted(known):
-            click.echo(f"{listed:{width}}  {known[listed].summary}")
+        rows = [["Tracker", "Gives", "Weights", "Summary"]]
+        for listed, each in sorted(known.items()):
+            outputs = "mask, polygon, box" if each.gives_masks else "box"
+            rows.append([listed, outputs, each.weights_licence or "-", each.summary])
+        click.echo(aligned(rows, text_columns=range(4)))
         return
     entry = find(name, registry)
     click.echo(f"{name}: {entry.summary}")

@@ -31,6 +31,8 @@ _EXTRAS = {
     "safetensors": "torch",
     "tensorboard": "torch",
     "huggingface_hub": "torch",
+    "onnxscript": "torch",
+    "transformers": "masks",
     "dask": "dask",
     "distributed": "dask",
 }
@@ -38,8 +40,11 @@ _OPENCV_SYSTEM_LIBRARIES = ("libGL.so", "libglib-2.0", "libgthread-2.0", "libxcb
 
 
 @contextmanager
-def explain_imports() -> Iterator[None]:
-    """Turn a missing extra or system library into an error that says what to install."""
+def explain_imports(extra: str | None = None) -> Iterator[None]:
+    """Turn a missing extra or system library into an error that says what to install.
+
+    `extra` is the one that holds all that the block needs.
+    """
     try:
         yield
     except ImportError as error:
@@ -48,9 +53,9 @@ def explain_imports() -> Iterator[None]:
                 f"OpenCV cannot load ({error}). On Debian or Ubuntu run `apt-get install libgl1 "
                 "libglib2.0-0`; on Fedora, `dnf install mesa-libGL glib2`."
             ) from error
-        if extra := _EXTRAS.get((error.name or "").partition(".")[0]):
+        if own := _EXTRAS.get((error.name or "").partition(".")[0]):
             raise SotkitError(
                 f"This needs the package {error.name}. "
-                f'In the sotkit checkout, run `pip install ".[{extra}]"`.'
+                f'In the sotkit checkout, run `pip install ".[{extra or own}]"`.'
             ) from error
         raise

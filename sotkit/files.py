@@ -1,6 +1,7 @@
 """Reading the text that users write, and writing files that are whole or absent."""
 
 import os
+import re
 import tomllib
 import uuid
 from collections.abc import Iterator
@@ -10,7 +11,16 @@ from typing import Any
 
 from .errors import SotkitError
 
+VIDEO_SUFFIXES = tuple(
+    f".{each}" for each in "avi m4v mkv mov mp4 mpeg mpg mts ts webm wmv".split()
+)  # noqa: SIM905
 WINDOWS_PATHS = "Write Windows paths with / or in 'single quotes'."
+
+
+def cache_folder() -> Path:
+    import platformdirs
+
+    return platformdirs.user_cache_path("sotkit")
 
 
 def read_text(path: Path) -> str:
@@ -59,4 +69,9 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as draft:
-        draft.write_text(text, encoding="utf-8")
+        draft.write_text(text, encoding="utf-8", errors="replace")
+
+
+def printable(name: str) -> str:
+    """A file's name as valid text. Bytes of another encoding become escapes such as xE9."""
+    return re.sub("[\udc80-\udcff]", lambda byte: f"x{ord(byte[0]) & 255:02X}", name)

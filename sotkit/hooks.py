@@ -1,4 +1,4 @@
-"""The two plugin hooks, and loading plugins from the `sotkit` entry point group."""
+"""The plugin hooks, and loading plugins from the `sotkit` entry point group."""
 
 import functools
 import logging
@@ -20,7 +20,12 @@ class _Hooks:
         """Call `register(name, tracker, summary=..., **default_options)` for each tracker.
 
         `tracker` is a class, or "module:Class" to put off a slow import until it is used.
+        `gives_masks=True` and `weights_licence="..."` tell `sotkit list` of such a class.
         """
+
+    @_hookspec
+    def register_datasets(self, register: Any) -> None:
+        """Call `register(name, layout)` for each `sotkit.datasets.Layout`, or "module:LAYOUT"."""
 
     @_hookspec
     def register_commands(self, cli: Any) -> None:

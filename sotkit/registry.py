@@ -22,6 +22,7 @@ RegistryPath = str | os.PathLike[str] | None
 
 # What VOT accepts as an identifier; it is also safe as a folder name and inside a command.
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}")
+_OURS = re.compile(r"^\W*trackers?\b", re.MULTILINE | re.IGNORECASE)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Entry:
     summary: str
     defaults: Mapping[str, Any]
     plugin: str
+    gives_masks: bool = False
+    weights_licence: str = ""
     file: Path | None = None
     file_options: Mapping[str, Any] = dataclasses.field(default_factory=dict)
 
@@ -63,14 +66,22 @@ def plugin_entries() -> dict[str, Entry]:
     found: dict[str, Entry] = {}
 
     def register(
-        name: str, tracker: type[Tracker] | str, /, *, summary: str = "", **defaults: Any
+        name: str,
+        tracker: type[Tracker] | str,
+        /,
+        *,
+        summary: str = "",
+        gives_masks: bool = False,
+        weights_licence: str = "",
+        **defaults: Any,
     ) -> None:
         _check_name(name, found)
         if not isinstance(tracker, str):
             if not (isinstance(tracker, type) and issubclass(tracker, Tracker)):
                 raise SotkitError(f"{tracker!r} is not a subclass of sotkit.Tracker.")
             summary = summary or (tracker.__doc__ or "").strip().partition("\n")[0]
-        found[name] = Entry(name, tracker, summary, defaults, plugin=name)
+            gives_masks = tracker.gives_masks
+        found[name] = Entry(name, tracker, summary, defaults, name, gives_masks, weights_licence)
 
     plugins().call("register_trackers", register=register)
     return found
@@ -88,7 +99,9 @@ def registry_file(registry: RegistryPath = None) -> Path | None:
     if named := registry or os.environ.get("SOTKIT_REGISTRY"):
         return Path(named).expanduser().absolute()
     local = Path("registry.toml")
-    return local.absolute() if local.is_file() else None
+    # Other tools have files of this name. A mistyped table of ours must still be reported.
+    ours = local.is_file() and _OURS.search(local.read_text("ascii", "ignore").replace("\0", ""))
+    return local.absolute() if ours else None
 
 
 def entries(registry: RegistryPath = None) -> dict[str, Entry]:
@@ -117,12 +130,13 @@ def _file_entry(name: str, table: Any, file: Path) -> Entry:
     settings = ", ".join(f"{key} = {value}" for key, value in options.items())
     summary = f"{table['plugin']} with {settings}" if options else table["plugin"]
     # A plugin that is missing here is an error only for whoever asks for this name.
-    base = plugin_entries().get(table["plugin"])
-    target, defaults = (base.target, base.defaults) if base else ("", {})
-    return Entry(name, target, summary, defaults, table["plugin"], file, options)
+    base = plugin_entries().get(table["plugin"], Entry("", "", "", {}, table["plugin"]))
+    return dataclasses.replace(base, name=name, summary=summary, file=file, file_options=options)
 
 
 def find(name: str, registry: RegistryPath = None) -> Entry:
+    if not registry and name in plugin_entries():  # No file can redefine such a name.
+        return plugin_entries()[name]
     known = entries(registry)
     entry = known.get(name)
     if entry and entry.target:

@@ -16,6 +16,7 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 os.environ.update(MPLBACKEND="Agg", HF_HUB_OFFLINE="1", OMP_NUM_THREADS="1")
+os.environ.setdefault("HF_HOME", str(ROOT / ".venv/huggingface"))
 os.environ.pop("SOTKIT_REGISTRY", None)
 
 
@@ -34,7 +35,28 @@ def isolated(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
-    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+    """Parallel test processes share it, so that each model is converted once."""
+    base = tmp_path_factory.getbasetemp()
+    base = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    os.environ["XDG_CACHE_HOME"] = os.environ.get("SOTKIT_TEST_CACHE", str(base / "cache"))
+
+
+@pytest.fixture(scope="session")
+def sam(private_cache):
+    """The folder of the published SAM 2.1, which `make test` downloads, and its conversion."""
+    from huggingface_hub import try_to_load_from_cache
+
+    import sotkit
+    from sotkit.trackers.sam2.model import WEIGHTS
+
+    found = [
+        try_to_load_from_cache(WEIGHTS.repository, name, revision=WEIGHTS.revision)
+        for name in WEIGHTS.files
+    ]
+    if not all(isinstance(each, str) for each in found):
+        pytest.skip(f"{WEIGHTS.repository} could not be downloaded; see ci/fetch_sam.py")
+    sotkit.create("sam2-window")
+    return Path(found[0]).parent
 
 
 @pytest.fixture(scope="session")
@@ -79,7 +101,7 @@ def vgg_weights(tmp_path_factory):
     import torch
     from safetensors.torch import save_file
 
-    from sotkit.trackers.correlation.vgg_network import Vgg16
+    from sotkit.trackers.components.vgg_network import Vgg16
 
     torch.manual_seed(0)
     state = Vgg16().state_dict()

@@ -14,12 +14,18 @@ from PIL import Image
 from support import clip, follow
 
 import sotkit
+from sotkit.frames import FrameConverter
 from sotkit.registry import plugin_entries
 
+# The baselines behave as OpenCV made them.
+NAMES = sorted(name for name in plugin_entries() if not name.startswith("opencv-"))
 
-@pytest.fixture(scope="module", params=sorted(plugin_entries()))
+
+@pytest.fixture(scope="module", params=NAMES)
 def create(request):
     name = request.param
+    if name in ("sam2-window", "moth-mask"):
+        request.getfixturevalue("sam")
     options = {"weights": request.getfixturevalue("vgg_weights")} if "vgg" in name else {}
     return lambda: sotkit.create(name, **options)
 
@@ -42,7 +48,7 @@ def follow_unaided(tracker, frames, box):
     """The core mends a NaN; a built-in tracker must not need that."""
     tracker.init(frames[0], box)
     for frame in frames[1:]:
-        raw = tracker.plugin.update(sotkit.checks.as_frame(frame))
+        raw = tracker.plugin.update(FrameConverter(("color",))(frame))
         assert np.isfinite([*raw.box, raw.confidence]).all() and min(raw.box[2:]) > 0
     assert_valid(tracker.update(frames[-1]), frames[-1])
 
@@ -127,7 +133,7 @@ def test_a_still_grey_target_stays_put(tracker):
 
 def test_noise_does_not_make_the_box_run_away(tracker):
     rng = np.random.default_rng(0)
-    length = 30 if "vgg" in tracker.name else 300
+    length = 30 if "vgg" in tracker.name or tracker.plugin.gives_masks else 300
     frames = rng.integers(256, size=(length, 120, 160, 3), dtype=np.uint8)
     for result in follow(tracker, frames, (60, 40, 30, 30)):
         assert_valid(result, frames[0])
@@ -141,7 +147,8 @@ def test_a_huge_target_in_4k_takes_bounded_memory(tracker):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert_valid(results[-1], frames[0])
-    assert peak < 2 * frames[0].nbytes  # The darkened frame is one of these.
+    # The darkened frame is one of these, and a mask is drawn from floats.
+    assert peak < (2 + tracker.plugin.gives_masks) * frames[0].nbytes
 
 
 def test_threads_do_not_disturb_each_other(create):

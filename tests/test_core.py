@@ -7,14 +7,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
 from support import ROOT, cli, python, refused
 
 import sotkit
 from sotkit import Box, Result, SotkitError
 from sotkit.checks import CheckedTracker
 from sotkit.files import replacing, write_text
-from sotkit.fingerprint import label
 from sotkit.registry import find
 
 FRAME = np.zeros((40, 60, 3), np.uint8)
@@ -26,9 +24,7 @@ BOX = (10, 10, 20, 20)
     [
         (None, BOX, "None"),
         ("frame.jpg", BOX, "not str"),
-        (FRAME.astype(np.float32), BOX, "float32"),
-        (FRAME.astype(np.uint16), BOX, "uint16"),
-        (Image.new("I;16", (60, 40)), BOX, "8 bits"),
+        (FRAME.astype(complex), BOX, "complex"),
         (FRAME.transpose(2, 0, 1), BOX, "channels last"),
         (FRAME[:0], BOX, "60x0"),
         (np.broadcast_to(np.uint8(0), (90_000, 90_000)), BOX, "16384"),
@@ -124,17 +120,6 @@ def test_registry_mistakes_name_the_file(text, cause):
         sotkit.create("a")
 
 
-def test_labels_follow_options_and_the_content_of_files(tmp_path):
-    write_text(tmp_path / "sub/registry.toml", '[trackers.a]\nplugin = "flow2s"\nweights = "w"')
-    entry, labels = find("a", "sub/registry.toml"), set()
-    assert entry.options().weights == tmp_path / "sub/w"
-    for content in ("one", "two", "one"):
-        (tmp_path / "sub/w").write_text(content)
-        labels.add(label(entry))
-    assert len(labels) == 2
-    assert label(find("kcf"), {"scale": False}) == "kcf" != label(find("kcf"), {"scale": True})
-
-
 def test_a_broken_plugin_is_reported_and_takes_no_other_down(tmp_path, plugin_site):
     write_text(tmp_path / "site/bad-1.dist-info/METADATA", "Name: bad\nVersion: 1\n")
     write_text(tmp_path / "site/bad-1.dist-info/entry_points.txt", "[sotkit]\nbad = no_such\n")
@@ -171,20 +156,6 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
         draft.write_text("half")
         Path("/dev/full").write_text("more")
     assert file.read_text() == "old" and list(tmp_path.iterdir()) == [file]
-
-
-def test_a_fingerprint_follows_every_file_of_a_trackers_package(tmp_path):
-    write_text(tmp_path / "site/mine-1.dist-info/METADATA", "Name: mine\nVersion: 1\n")
-    write_text(tmp_path / "site/mine-1.dist-info/entry_points.txt", "[sotkit]\nmine = mine.a.b\n")
-    example = ROOT / "examples/template-tracker/template_tracker.py"
-    write_text(tmp_path / "site/mine/a/b.py", example.read_text())
-    code = "from sotkit.fingerprint import *; from sotkit.registry import find\n"
-    code += "print(fingerprint(find('template')))"
-    seen = []
-    for content in ("x = 1", "x = 2", "x = 1"):
-        write_text(tmp_path / "site/mine/shared.py", content)
-        seen.append(python("-c", code, env=os.environ | {"PYTHONPATH": "site"}).stdout)
-    assert seen[0] == seen[2] != seen[1]
 
 
 @pytest.mark.parametrize("folder", ["sotkit", "trackers", "adapters"])

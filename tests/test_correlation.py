@@ -8,11 +8,12 @@ from support import clip, follow, python
 
 import sotkit
 from sotkit import SotkitError
-from sotkit.trackers.correlation.confined import ConfinedFilter
-from sotkit.trackers.correlation.filter import KernelFilter, find_peak
-from sotkit.trackers.correlation.fourier import Fourier, energy
-from sotkit.trackers.correlation.hog import fhog
-from sotkit.trackers.correlation.moths import maximise
+from sotkit.trackers.components.background_aware import BackgroundAwareFilter
+from sotkit.trackers.components.fourier import Fourier, energy
+from sotkit.trackers.components.hog import fhog
+from sotkit.trackers.components.kernel_filter import KernelFilter
+from sotkit.trackers.components.moth_flame import maximise
+from sotkit.trackers.components.peaks import find_peak
 
 sides = st.integers(2, 24)
 
@@ -78,10 +79,10 @@ def test_the_filter_solves_kernel_ridge_regression():
     assert np.allclose(filter_.respond(fourier.of_map(z)).ravel(), kernel(z, x) @ alpha, atol=1e-4)
 
 
-def test_the_confined_filter_sees_only_the_target():
+def test_the_background_aware_filter_sees_only_the_target():
     x, other = np.random.default_rng(0).normal(0, 0.2, (2, 32, 32, 8)).astype(np.float32)
     fourier = Fourier((32, 32))
-    filter_ = ConfinedFilter(fourier, (8, 8), 0.8)
+    filter_ = BackgroundAwareFilter(fourier, (8, 8), 0.8)
     filter_.learn(fourier.of_map(x), 1)
     other[12:20, 12:20] = x[12:20, 12:20]
     peak = find_peak(filter_.respond(fourier.of_map(np.roll(other, (3, -5), (0, 1)))), False)
@@ -158,12 +159,12 @@ def test_vgg_is_converted_once_and_then_needs_no_torch(vgg_weights):
 
 
 def test_int8_vgg_agrees_with_torch(vgg_weights):
-    from sotkit.trackers.correlation.vgg import load_network
-    from sotkit.trackers.correlation.vgg_network import on_device
+    from sotkit.trackers.components.vgg import WEIGHTS, load_network
+    from sotkit.trackers.components.vgg_network import on_device
 
     patch = clip()[0][0][None, 100:196, 20:132].copy()
     pairs = zip(
-        load_network(vgg_weights, "cpu", 1)(patch),
+        load_network(WEIGHTS.at(vgg_weights), "cpu", 1)(patch),
         on_device(vgg_weights, "cpu")(patch),
         strict=True,
     )

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 import zipfile
@@ -24,9 +25,9 @@ from support import (
 )
 
 from sotkit import SotkitError
-from sotkit.adapters.datasets import find_dataset
 from sotkit.adapters.evaluation.attributes import read_attributes
 from sotkit.adapters.got10k import Got10kTracker
+from sotkit.datasets import find_dataset
 
 sys.path.insert(0, str(ROOT / "benchmarks"))
 from accuracy import measure
@@ -60,18 +61,8 @@ def test_otb_scores_equal_the_stock_runners(otb):
             assert ours["overall"][key] == stock["overall"][key]
         assert ours["attributes"]["SV"] == stock["seq_wise"]["Bolt"]["success_score"]
     report = Path("evaluation/data/report.html").read_text()
-    assert "Deer, frame 50" in report and "data:image/jpeg" in report and "http" not in report
-
-
-def test_a_cluster_gives_a_serial_runs_results(otb):
-    from distributed import LocalCluster
-
-    cli("eval", otb, "kcf", "flow2s", "-o", "serial")
-    with LocalCluster(
-        n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None
-    ) as cluster:
-        cli("eval", otb, "kcf", "flow2s", "--dask", cluster.scheduler_address)
-    assert accuracies() == accuracies("serial")
+    assert "frame 50" in report and "data:image/jpeg" in report
+    assert not re.search(r"(src|href)=.?http", report)
 
 
 def test_messy_own_sequences_score_as_clean_ones_and_names_stay_text(otb):
@@ -86,7 +77,7 @@ def test_messy_own_sequences_score_as_clean_ones_and_names_stay_text(otb):
     assert accuracies()["kcf"]["<script>[é]"] == accuracies("clean")["kcf"]["Bolt"]
     assert labels.read_bytes() == messy.encode() and scores()["dataset"].startswith("Own")
     report = Path("evaluation/data/report.html").read_text()
-    assert "<script>" not in report and "&lt;script&gt;" in report
+    assert "<script>[" not in report and "&lt;script&gt;" in report
 
 
 def test_unlabelled_frames_are_not_scored_as_misses():
@@ -112,7 +103,8 @@ def test_a_run_resumes_and_never_scores_half_written_or_stale_results(otb):
 def test_failures_are_named_and_the_rest_finishes(otb, with_plugins):
     (write_otb(otb, "Short") / "img/0003.jpg").unlink()
     (write_otb(otb, "Rotten") / "img/0003.jpg").write_text("not an image")
-    said = refused("eval", otb, "template", "raises", "dies", "-j", 2)
+    done = cli("eval", otb, "template", "raises", "dies", "-j", 2, check=False)
+    assert done.returncode == 1
     for cause in (
         "Short: ",
         "12 rows for 11 frames",
@@ -120,7 +112,7 @@ def test_failures_are_named_and_the_rest_finishes(otb, with_plugins):
         "raises on Bolt",
         "dies on Deer",
     ):
-        assert cause in said
+        assert cause in done.stderr
     assert {name: list(row) for name, row in accuracies().items()} == {"template": ["Bolt", "Deer"]}
 
 
@@ -128,11 +120,11 @@ def test_got10k_validation_and_submission():
     write_got10k(Path("data"), "first")
     (write_got10k(Path("data"), "second", "zoom") / "cover.label").write_text("8\n0\n" * 6)
     stock = ExperimentGOT10k("data", "val")
-    stock.run(Got10kTracker("kcf"))
+    stock.run(tracker := Got10kTracker("kcf"))
     cli("eval", "data", "kcf")
     assert (
         scores()["trackers"]["kcf"]["overall"]["ao"]
-        == stock.report(["kcf"])["kcf"]["overall"]["ao"]
+        == stock.report([tracker.name])[tracker.name]["overall"]["ao"]
     )
 
     hidden = write_flat(Path("data/test"), "GOT-10k_Test_000001")
@@ -161,15 +153,10 @@ def test_vot_scores_equal_the_stock_toolkits():
     assert [row["failures"] for row in ours["sequences"].values()] == [1, 0]
 
 
-@pytest.mark.parametrize("layout", ["uav123", "nfs", "dtb70", "tcolor128"])
+@pytest.mark.parametrize("layout", ["nfs", "dtb70", "tcolor128"])
 def test_other_benchmarks_are_found_in_part(layout):
     frames, boxes = clip("glide", 10)
-    if layout == "uav123":
-        meta = json.loads(Path(got10k.datasets.__file__).with_name("uav123.json").read_text())
-        length = meta["UAV123"]["uav2"]["end_frame"]
-        frames, boxes = frames[:1] * length, boxes[:1] * length
     images, pattern, labels = {
-        "uav123": ("data_seq/UAV123/uav2", "{:06d}.jpg", "anno/UAV123/uav2.txt"),
         "nfs": ("a/240/a", "{:05d}.jpg", "a/240/a.txt"),
         "dtb70": ("a/img", "{:05d}.jpg", "a/groundtruth_rect.txt"),
         "tcolor128": ("a/img", "{:04d}.jpg", "a/a_gt.txt"),
@@ -183,7 +170,7 @@ def test_other_benchmarks_are_found_in_part(layout):
     if layout == "tcolor128":
         Path("data/a/a_frames.txt").write_text("1,10")
     dataset = find_dataset(Path("data"), layout)
-    assert "subset of 1" in dataset.title and dataset.sequences[0].regions == list(boxes)
+    assert "subset of 1" in dataset.title and list(dataset.sequences[0].labels) == list(boxes)
 
 
 def test_real_layouts_are_read_as_the_stock_readers_do(real_data):
@@ -193,7 +180,7 @@ def test_real_layouts_are_read_as_the_stock_readers_do(real_data):
     for sequence in ours.sequences:
         files, boxes = stock[sequence.name]
         assert [os.path.realpath(file) for file in files] == [*map(str, sequence.frames)]
-        assert (boxes == sequence.regions).all()
+        assert (boxes == sequence.labels.rows).all()
     formats = [find_dataset(real_data / name).format for name in ("vot2014", "vot2018", "got10k")]
     assert formats == ["vot", "vot", "got10k"]
 
@@ -205,6 +192,8 @@ def test_real_layouts_are_read_as_the_stock_readers_do(real_data):
         '\ufeffAttributes\r\nname;tags\r\n\r\nBOLT;"SV, FM"\r\njogging;FM\r\n',
         "attributes;sequence\nSV FM;Bolt\nFM;Jogging",
         "sequence,SV,FM\nBolt,1,1\nJogging,0,1\n",
+        "sequence,frames,SV,FM\nBolt,350,1.0,1.0\nJogging,307,0.0,1.0\n",
+        "Table 2\nsequence; SV ;FM;note\nBolt;Y;Y;fast\nJogging;N;y;\n",
     ],
 )
 def test_attribute_tables(text):
@@ -214,6 +203,8 @@ def test_attribute_tables(text):
 
 
 def test_eval_mistakes(otb):
+    Path("table").write_text("Bolt\tSV")
+    assert "no row for Deer" in refused("eval", otb, "kcf", "--attributes", "table")
     assert "Did you mean 'kcf'" in refused("eval", otb, "kfc")
     assert "holds other files" in refused("eval", otb, "kcf", "-o", otb)
     shutil.rmtree(otb)

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -56,7 +57,7 @@ def test_a_read_only_install_and_home(tmp_path, video, vgg_weights):
         assert str(site) in run("-c", "import sotkit.trackers as t; print(t.__file__)").stdout
         assert run(*track).stdout == rows(video, "moth")
         said = run(*track, "-t", "mfokcf-vgg", "-s", f"weights={vgg_weights}").stderr
-        assert f"Cannot keep VGG in {home}" in said and "Traceback" not in said
+        assert f"Cannot keep vgg16 in {home}" in said and "Traceback" not in said
         assert "permission denied" in run(*track, "-o", home / "boxes.csv").stderr
         assert sorted(site.parent.rglob("*")) == before
     finally:
@@ -68,22 +69,35 @@ def test_two_processes_fill_one_kernel_cache_and_a_damaged_one_heals(video):
     expected = [rows(video, name) for name in names]
     with ThreadPoolExecutor(2) as threads:
         assert [*threads.map(lambda n: rows(video, n, **cached_in("cache")), names)] == expected
-    # A file that serves one signature alone cannot be taken for another's.
-    code = sorted(Path("cache").rglob("*.nbc"))
-    assert code and all(file.name.endswith(".1.nbc") for file in code)
-    damaged = [next(Path("cache").rglob(pattern)) for pattern in ("*_peak*.nbi", "*_score*.nbc")]
-    for file in damaged:
-        file.write_bytes(b"")
-    assert [rows(video, name, **cached_in("cache")) for name in names] == expected
-    assert all(file.stat().st_size for file in damaged)
+    (archive,) = Path("cache").iterdir()
+    archive.write_bytes(archive.read_bytes()[:9000] + bytes(900) + archive.read_bytes()[9900:])
+    assert rows(video, names[0], **cached_in("cache")) == expected[0]
+    assert zipfile.ZipFile(archive).testzip() is None
+
+
+def test_compiled_code_follows_a_constant_in_another_file(tmp_path):
+    for folder in ("sotkit", "sotkit/trackers"):
+        uncached = shutil.ignore_patterns("__pycache__", "*.sotkit")
+        shutil.copytree(ROOT / Path(folder).name, tmp_path / "site" / folder, ignore=uncached)
+    parts = tmp_path / "site/sotkit/trackers/components"
+    (parts / "kernel.py").write_text(
+        "from ..runtime.jit import compile_once, jit\nfrom .constant import N\n"
+        "@jit\ndef kernel(): return N\ncompile_once(0, kernel)\nprint(kernel())"
+    )
+    environment = cached_in("cache")["env"] | {"PYTHONPATH": "site"}
+    for value in ("1", "22"):
+        (parts / "constant.py").write_text(f"N = {value}")
+        done = python("-m", "sotkit.trackers.components.kernel", env=environment)
+        assert done.stdout.strip() == value and list(Path("cache").iterdir())
 
 
 def test_two_processes_convert_vgg_once(tmp_path, vgg_weights):
     code = f"import sotkit; sotkit.create('mfokcf-vgg', weights={str(vgg_weights)!r})"
     environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path)}
+    environment["NUMBA_CACHE_DIR"] = os.environ["XDG_CACHE_HOME"] + "/sotkit"
     with ThreadPoolExecutor(2) as threads:
-        list(threads.map(lambda _: python("-c", code, env=environment), range(2)))
-    assert [file.suffix for file in tmp_path.glob("sotkit/*") if file.stat().st_size] == [".onnx"]
+        said = [*threads.map(lambda _: python("-c", code, env=environment).stderr, range(2))]
+    assert sorted("Converting" in each for each in said) == [False, True]
 
 
 def test_a_full_disk_stops_no_tracker(video):
@@ -117,5 +131,5 @@ def test_a_kill_keeps_whole_rows_and_an_older_video(video):
             time.sleep(0.005)
         run.kill()
     assert run.returncode == -signal.SIGKILL
-    assert all(line.count(",") == 8 for line in table.read_text().splitlines())
+    assert all(line.count(",") == 9 for line in table.read_text().splitlines())
     assert older.read_bytes() == video.read_bytes()

@@ -23,14 +23,14 @@ def test_otb_runs_and_reports_each_configuration_apart(tmp_path):
         experiment.run(tracker)
     report = experiment.report([tracker.name for tracker in trackers])
     fixed, scaled = (row["overall"]["success_score"] for row in report.values())
-    assert trackers[0].name == "kcf" and 0.5 < fixed < scaled
+    assert trackers[0].name.startswith("kcf-") and 0.5 < fixed < scaled
 
 
 def test_got10k_runs_and_reports(tmp_path):
     write_got10k(tmp_path, "first")
     experiment = ExperimentGOT10k(str(tmp_path), "val")
-    experiment.run(Got10kTracker("flow2s"))
-    assert experiment.report(["flow2s"])["flow2s"]["overall"]["ao"] > 0.6
+    experiment.run(tracker := Got10kTracker("flow2s"))
+    assert experiment.report([tracker.name])[tracker.name]["overall"]["ao"] > 0.6
 
 
 def test_the_example_plugin_runs_unedited(tmp_path, with_plugins):
@@ -46,8 +46,8 @@ def test_the_vot_runner_survives_a_failure_and_reports(tmp_path, read_image):
     np.savetxt(folder / "groundtruth.txt", corners, delimiter=",")
     (folder / "occlusion.label").write_text("0\n" * 70)
     experiment = ExperimentVOT(str(tmp_path / "data"), 2014, read_image)
-    experiment.run(Got10kTracker("kcf"))
-    report = experiment.report(["kcf"])["kcf"]
+    experiment.run(tracker := Got10kTracker("kcf"))
+    report = experiment.report([tracker.name])[tracker.name]
     assert report["robustness"] == 1 and report["accuracy"] > 0.7
 
 

@@ -12,10 +12,10 @@ from support import clip, follow
 
 import sotkit
 from sotkit import Box, SotkitError
-from sotkit.trackers.correlation.filter import find_peak
-from sotkit.trackers.matching.answers import Answers
-from sotkit.trackers.matching.geometry import CENTRES, template_weights
-from sotkit.trackers.matching.matcher import FORMAT_NOTE, SHIPPED, Matcher
+from sotkit.trackers.components.peaks import find_peak
+from sotkit.trackers.moth.geometry import CENTRES, template_weights
+from sotkit.trackers.moth.matcher import FORMAT_NOTE, SHIPPED, Matcher
+from sotkit.trackers.moth.prediction import Prediction
 
 PLACES = np.dstack(np.meshgrid(CENTRES, CENTRES)).reshape(-1, 2)
 
@@ -30,8 +30,8 @@ def test_a_template_reads_evenly_spaced_points_of_its_box(x, y, w, h):
 @given(st.floats(-20, 20), st.floats(-20, 20), st.integers(24, 40), st.integers(24, 40))
 def test_a_bump_of_scores_appears_at_its_shift(dx, dy, rows, columns):
     scores = np.exp(-((PLACES - (64 + dx, 64 + dy)) ** 2).sum(1) / 50).astype(np.float32)
-    answers = Answers(Box(10, 20, 256, 256), scores, None, None)
-    peak = find_peak(answers.by_shift((rows, columns), (6, 8)), subcell=True)
+    prediction = Prediction(Box(10, 20, 256, 256), scores, None, None)
+    peak = find_peak(prediction.by_shift((rows, columns), (6, 8)), subcell=True)
     assert (peak.dx * 6, peak.dy * 8) == pytest.approx((2 * dx, 2 * dy), abs=2.5)
 
 
@@ -43,9 +43,9 @@ def test_the_shipped_network_finds_a_moved_turned_or_stretched_target(degrees, s
     change = cv2.getRotationMatrix2D(box.centre, degrees, 1)
     change[0] = change[0] * stretch + (0, 0, box.centre[0] * (1 - stretch) + 30)
     truth = Box.around(*box.moved(30, 0).centre, box.w * stretch, box.h)
-    match = matcher.match(matcher.look(cv2.warpAffine(frame, change, (400, 300)), box), truth)
+    match = matcher.match(matcher.predict(cv2.warpAffine(frame, change, (400, 300)), box), truth)
     assert match.box.overlap(truth) > 0.7 and match.score > 0.3
-    assert matcher.look(frame, box.moved(0, 3 * box.h)).scores.max() < 0.3
+    assert matcher.predict(frame, box.moved(0, 3 * box.h)).scores.max() < 0.3
 
 
 def test_the_shipped_network_cannot_saturate_without_vnni():

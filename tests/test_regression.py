@@ -6,27 +6,31 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 from support import clip, follow, python
 
 import sotkit
 from sotkit import Box, SotkitError
-from sotkit.trackers.matching import matcher
+from sotkit.images import read_frame
+from sotkit.trackers.moth import matcher
 from sotkit.trackers.regression.architecture import NETWORKS, Architecture
 from sotkit.trackers.regression.crops import MOTIONLESS, crop, from_corners, to_corners
 from sotkit.trackers.regression.flow import optical_flow
 from sotkit.trackers.regression.network import Networks
 from sotkit.trackers.regression.runtime import onnx_parts, torch_parts
-from sotkit.trackers.regression.weights import SHIPPED, Weights
+from sotkit.trackers.regression.weights import SHIPPED, WeightsFile
 
 boxes = st.builds(Box, *[st.floats(-50, 50)] * 2, *[st.floats(5, 90)] * 2)
 
 
 @pytest.mark.parametrize(
     ("name", "count"),
-    zip(
-        NETWORKS,
-        [111414660, 73654308, 113737124, 151485860, 22263172, 12814372, 24585636, 34022820],
-        strict=True,
+    list(
+        zip(
+            NETWORKS,
+            [111414660, 73654308, 113737124, 151485860, 22263172, 12814372, 24585636, 34022820],
+            strict=True,
+        )
     ),
 )
 def test_the_papers_parameter_counts(name, count):
@@ -58,7 +62,7 @@ def test_flow_is_in_crop_pixels_from_previous_to_current(method):
 
 
 def test_the_shipped_weights_are_complete_and_small():
-    assert sorted(Weights(SHIPPED).networks) == sorted(NETWORKS)
+    assert sorted(WeightsFile(SHIPPED).networks) == sorted(NETWORKS)
     assert SHIPPED.stat().st_size + matcher.SHIPPED.stat().st_size < 30e6
 
 
@@ -66,13 +70,13 @@ def test_int8_weights_cannot_saturate_without_vnni():
     import onnx
 
     for part in ("image", "flow", *NETWORKS):
-        tensors = onnx.load_from_string(Weights(SHIPPED).graph(part)).graph.initializer
+        tensors = onnx.load_from_string(WeightsFile(SHIPPED).graph(part)).graph.initializer
         int8 = [onnx.numpy_helper.to_array(t) for t in tensors if t.data_type == t.INT8]
         assert max(np.abs(each.astype(int)).max() for each in int8) <= 64
 
 
 def test_torch_runs_the_same_weights():
-    weights, (frames, truths) = Weights(SHIPPED), clip()
+    weights, (frames, truths) = WeightsFile(SHIPPED), clip()
     crops = np.stack([crop(frame, truths[0], weights.architecture) for frame in frames[:4:3]])
     answers = [
         parts["goturn"](parts["image"](crops).reshape(1, -1))
@@ -82,11 +86,14 @@ def test_torch_runs_the_same_weights():
     assert np.allclose(answers[0], to_corners(truths[3], truths[0]), atol=0.4)
 
 
-def test_channel_order_matters():
-    frames, truths = clip("glide", 3)
-    swapped = [frame[..., ::-1] for frame in frames]
+@pytest.mark.parametrize("form", ["array", "pil", "file"])
+def test_the_network_sees_blue_first_as_in_training(form):
+    blue = Image.new("RGB", (90, 90), "blue")
+    blue.save("blue.png")
+    frame = {"array": np.asarray(blue)[..., ::-1], "pil": blue, "file": read_frame("blue.png")}
     tracker = sotkit.create("goturn")
-    assert follow(tracker, frames, truths[0])[-1].box != follow(tracker, swapped, truths[0])[-1].box
+    tracker.init(frame[form], (30, 30, 30, 30))
+    assert (tracker.plugin._previous == (255, 0, 0)).all()
 
 
 @pytest.mark.parametrize("name", ["goturn", "flow1s", "flow3s"])

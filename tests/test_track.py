@@ -53,7 +53,7 @@ def wait_until(condition):
 def test_csv_and_a_video_for_browsers(video):
     cli("track", video, *KCF[2:], "--box", "250 20 40 40", "-o", "out/b.csv", "--video", "t.mp4")
     table = rows("out/b.csv")
-    assert list(table[0]) == ["frame", "time", "target", "x", "y", "w", "h", "confidence", "lost"]
+    assert ",".join(table[0]) == "frame,time,target,x,y,w,h,confidence,lost,name"
     assert len(table) == 80 and (table[-2]["frame"], table[-2]["time"]) == ("39", "1.56")
     assert box_of(table[-2]).overlap(BOXES[-1]) > 0.7 and table[-2]["lost"] == "false"
     with av.open("t.mp4") as written:
@@ -109,7 +109,9 @@ def test_ctrl_c_keeps_boxes_and_video():
     (first,) = write_frames(Path("frames"), FRAMES[:1])
     for number in range(2, 9000):
         os.link(first, f"frames/{number}.jpg")
-    running = start("frames", *KCF, "-o", "b.csv", "--video", "t.mp4")
+    # A shell starts its background jobs with this signal ignored.
+    heed = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    running = start("frames", *KCF, "-o", "b.csv", "--video", "t.mp4", **heed)
     wait_until(lambda: Path("b.csv").exists() and len(rows("b.csv")) > 20)
     running.send_signal(signal.SIGINT)
     assert "Traceback" not in running.communicate()[1] and running.returncode == 130
@@ -131,7 +133,8 @@ def test_mistakes_are_named_and_cost_no_file(video, monkeypatch):
     Path("old.csv").write_text("precious")
     assert "is an input" in refused("track", video, *KCF, "--video", "alias.mp4")
     assert "--box" in refused("track", video, "-o", "old.csv")
-    assert "outside" in refused("track", video, "-b", "900,0,9,9", "-o", "old.csv")
+    assert "outside" in refused("track", video, "-b", "900,0,9,9", "-o", "old.csv", "--force")
+    assert "not an earlier output" in refused("track", video, *KCF, "-o", "old.csv")
     assert "four numbers" in refused("track", video, "-b", "1,2,3")
     assert "Did you mean 'scale'" in refused("track", video, *KCF, "-s", "scal=1")
     assert "No space left" in refused("track", video, *KCF, "-o", full_disk())
@@ -149,7 +152,7 @@ def full_disk():
 
 
 def test_a_plugin_tracks(video, with_plugins):
-    cli("track", video, *KCF, "-t", "template", "-s", "reach=20", "-o", "b.csv")
+    cli("track", video, *KCF[2:], "-t", "template", "-s", "reach=20", "-o", "b.csv")
     assert box_of(rows("b.csv")[-1]).overlap(BOXES[-1]) > 0.8
 
 

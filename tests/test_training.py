@@ -8,7 +8,6 @@ import cv2
 import numpy as np
 import pytest
 import torch
-from PIL import Image
 from safetensors.torch import load_file, save_file
 from support import (
     cli,
@@ -25,27 +24,38 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import sotkit
 from sotkit import Box, SotkitError
-from sotkit.trackers.matching.matcher import Matcher
+from sotkit.trackers.components.sampling import sample
+from sotkit.trackers.moth.matcher import Matcher
+from sotkit.trackers.moth.training.episodes import composed_episode
+from sotkit.trackers.moth.training.task import MatchingObjective
 from sotkit.trackers.regression.architecture import streams_of, trunk_of
 from sotkit.trackers.regression.conversion import dequantised
 from sotkit.trackers.regression.network import Trunk
 from sotkit.trackers.regression.runtime import onnx_parts
-from sotkit.trackers.regression.weights import SHIPPED, Weights
-from sotkit.trackers.sampling import sample
+from sotkit.trackers.regression.training.batches import TrackingBatches
+from sotkit.trackers.regression.training.objective import TrackingObjective
+from sotkit.trackers.regression.training.pairs import laplace_box
+from sotkit.trackers.regression.training.pretrained import load_trunk
+from sotkit.trackers.regression.training.tasks import EnlargedFlow
+from sotkit.trackers.regression.weights import SHIPPED, WeightsFile
+from sotkit.trackers.train import run
+from sotkit.trackers.train.recipes import load_recipe
 from sotkit.trackers.training import loop
-from sotkit.trackers.training.batches import TrackingBatches
-from sotkit.trackers.training.datasets import find_data
-from sotkit.trackers.training.episodes import composed_episode
+from sotkit.trackers.training.data import LabelledFrame, find_data, hold_back, video_frames
 from sotkit.trackers.training.layers import Cutout
-from sotkit.trackers.training.matching import MatchingObjective
-from sotkit.trackers.training.objective import TrackingObjective
-from sotkit.trackers.training.pairs import Sighting, laplace_box
-from sotkit.trackers.training.pretrained import load_trunk
-from sotkit.trackers.training.recipe import load_recipe
-from sotkit.trackers.training.run import train
+from sotkit.trackers.training.task import as_tensors
 
 SMALL = {"side": 67, "first_kernel": 5, "first_stride": 2, "widths": (8, 16, 16, 16, 16)}
 SMALL |= {"flow_side": 48, "networks": "flow2s-light", "batch": 12}
+
+
+def train(*arguments, **options):
+    return run.train(*arguments, **options).file
+
+
+def examples(folder, recipe, count):
+    batches = TrackingBatches(find_data([folder]), recipe, count)
+    return as_tensors(EnlargedFlow(batches, recipe)[9999])
 
 
 def mask_of(box):
@@ -63,7 +73,8 @@ def data(tmp_path_factory):
     write_frames(root / "davis/Annotations/480p/clip", [*map(mask_of, boxes)], "{:08d}.png")
     write_vid(root / "vid", "train", "part/video")
     (root / "got10k/train").mkdir(parents=True)
-    write_flat(root / "got10k/train", "video")
+    for name in ("video", "other"):
+        write_flat(root / "got10k/train", name)
     return root
 
 
@@ -85,12 +96,10 @@ def checkpoint(folder):
 
 def test_the_shipped_recipe_learns_and_its_export_agrees_with_torch(data):
     recipe = load_recipe("shipped", SMALL | {"steps": 200, "batch": 16, "rate": 4e-3})
-    weights = Weights(train(recipe, [data / "stills", data / "davis"], Path("run")))
+    weights = WeightsFile(train(recipe, [data / "stills", data / "davis"], Path("run")))
     trained = TrackingObjective(recipe).eval()
     trained.load_state_dict(checkpoint("run")["model"])
-    batch = loop.as_tensors(
-        TrackingBatches(find_data([data / "stills"]), recipe, 128)[9999], recipe
-    )
+    batch = examples(data / "stills", recipe, 128)
     name, parts = "flow2s-light", onnx_parts(weights, "flow2s-light")
     with torch.no_grad():
         exact, restored = trained.networks(batch)[name], dequantised(weights, [name])(batch)[name]
@@ -125,10 +134,9 @@ def test_the_paper_recipe_learns_with_a_frozen_trunk_and_prepared_examples(data,
 def test_action_pretraining_learns_and_feeds_the_paper_recipe(data):
     scene = clip()[0][0]
     for name, axis in (("across", 1), ("down", 0)):
-        write_video(
-            Path("actions", name, "1.mp4"),
-            [np.roll(scene, 4 * n, axis)[:96, :96].copy() for n in range(6)],
-        )
+        for number in range(2):
+            frames = [np.roll(scene, 4 * n + number, axis)[:96, :96].copy() for n in range(6)]
+            write_video(Path("actions", name, f"{number}.mp4"), frames)
     settings = SMALL | {"steps": 30, "widths": (32, 32, 32, 32, 16)}
     settings |= {
         "rate": 5e-6,
@@ -157,7 +165,7 @@ def test_the_matching_recipe_learns_and_its_export_serves_moth(data):
     frames, boxes = clip("glide", 15)
     matcher = Matcher(written)
     matcher.start(frames[0], boxes[0])
-    int8 = matcher.look(frames[5], boxes[0])
+    int8 = matcher.predict(frames[5], boxes[0])
     crop = torch.from_numpy(sample(frames[5], int8.window, (128, 128)))
     with torch.no_grad():
         scores, _, _ = trained.network(
@@ -183,7 +191,8 @@ def test_an_episodes_boxes_lie_on_its_target():
 
 
 def test_caffenet_loads_from_onnx(caffenet):
-    torch.onnx.export(caffenet, (torch.zeros(1, 67, 67, 3),), "caffenet.onnx", dynamo=False)
+    crops = torch.zeros(1, 67, 67, 3)
+    torch.onnx.export(caffenet.eval(), (crops,), "caffenet.onnx", external_data=False)
     trunk = Trunk("image", load_recipe("paper", SMALL), batch_norm=False)
     load_trunk(trunk, Path("caffenet.onnx"))
     assert torch.equal(trunk.layers.conv5.bias, caffenet.layers.conv5.bias)
@@ -193,7 +202,8 @@ def test_caffenet_loads_from_onnx(caffenet):
 
 @pytest.mark.parametrize("name", ["shipped", "paper", "matching"])
 def test_a_run_killed_in_mid_save_resumes_to_the_same_weights(data, name, monkeypatch):
-    recipe = load_recipe(name, SMALL | {"steps": 6, "image_rate": 1e-6})
+    small = {"batch": 12} if name == "matching" else SMALL | {"image_rate": 1e-6}
+    recipe = load_recipe(name, small | {"steps": 6})
     folders = [data / "stills", data / "got10k"]
     unbroken = train(recipe, folders, Path("unbroken"))
     save = torch.save
@@ -210,7 +220,7 @@ def test_a_run_killed_in_mid_save_resumes_to_the_same_weights(data, name, monkey
         train(recipe, folders, Path("broken"))
     assert checkpoint("broken")["step"] == 3
     assert train(recipe, folders, Path("broken"), workers=1).read_bytes() == unbroken.read_bytes()
-    with pytest.raises(SotkitError, match="another seed"):
+    with pytest.raises(SotkitError, match="other seed"):
         train(recipe.model_copy(update={"seed": 1}), folders, Path("broken"))
 
 
@@ -221,9 +231,9 @@ def test_fine_tuning_improves_the_shipped_weights_for_the_registry(data):
         '[trackers.mine]\nplugin = "goturn-light"\nweights = "runs/finetune/weights.sotkit"'
     )
     recipe = load_recipe("finetune", {})
-    batch = loop.as_tensors(TrackingBatches(find_data([data / "got10k"]), recipe, 96)[999], recipe)
+    batch = examples(data / "got10k", recipe, 96)
     before, after = (
-        (dequantised(Weights(file), ["goturn-light"])(batch)["goturn-light"] - batch["corners"])
+        (dequantised(WeightsFile(file), ["goturn-light"])(batch)["goturn-light"] - batch["corners"])
         .abs()
         .mean()
         for file in (SHIPPED, sotkit.create("mine").options.weights)
@@ -238,36 +248,46 @@ def test_torchrun_with_two_processes(data):
     launcher = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
     done = python(*launcher, "-m", "sotkit", "train", "shipped", data / "stills", *settings)
     assert done.stdout.count("Wrote") == 1 and checkpoint("runs/shipped")["step"] == 3
-    assert Weights(Path("runs/shipped/weights.sotkit")).networks == ["flow1s-light"]
+    assert WeightsFile(Path("runs/shipped/weights.sotkit")).networks == ["flow1s-light"]
 
 
 @pytest.mark.parametrize(
     ("layout", "pattern"), [("vid", "*.xml"), ("davis", "*.png"), ("got10k", "groundtruth.txt")]
 )
 def test_each_layout_is_read_and_a_broken_annotation_is_named(data, layout, pattern):
-    (video,) = find_data([Path(shutil.copytree(data / layout, layout))]).videos
-    first = min(video.frames.glob("*.[jJ]*"))
-    assert list(video.targets(first, 0).values()) == [clip()[1][0]]
+    video = find_data([Path(shutil.copytree(data / layout, layout))]).videos[0]
+    assert np.allclose(video().labels.boxes, clip("glide", 12)[1])
     for file in Path(layout).rglob(pattern):
         file.write_text("1,2,broken")
     with pytest.raises(SotkitError, match=min(Path(layout).rglob(pattern)).name):
-        video.targets(first, 0)
+        video()
 
 
-def test_absent_targets_are_skipped_and_davis_objects_told_apart(data):
-    (video,) = find_data([Path(shutil.copytree(data / "got10k", "got10k"))]).videos
-    (video.frames / "absence.label").write_text("0\n1\n" * 6)
-    assert [len(video.targets(Path("frame"), n)) for n in range(3)] == [1, 0, 1]
-    (video,) = find_data([Path(shutil.copytree(data / "davis", "davis"))]).videos
-    mask = Image.fromarray(np.array([[0, 1, 1, 255], [2, 0, 0, 0]], np.uint8))
-    mask.putpalette([level for level in range(256) for _ in range(3)])
-    mask.save(video.annotations / "00000001.png")
-    assert video.targets(Path("00000001.jpg"), 0) == {1: (1, 0, 2, 1), 2: (0, 1, 1, 1)}
+def test_absent_targets_are_never_drawn(data):
+    for folder in Path(shutil.copytree(data / "got10k", "got10k")).glob("train/*/"):
+        (folder / "absence.label").write_text("0\n1\n" * 6)
+    videos, rng = find_data([Path("got10k")]).videos, np.random.default_rng(0)
+    drawn = {video_frames(videos, (0,), rng)[0].box for _ in range(60)}
+    assert drawn == set(clip("glide", 12)[1][::2])
+
+
+@pytest.mark.parametrize("count", [1, 2, 15, 40])
+def test_validation_never_sees_training_videos(count):
+    learnt, held_back = hold_back(list(range(count)))
+    assert sorted(learnt + held_back) == list(range(count))
+    assert learnt and bool(held_back) == (count > 1)
+
+
+def test_other_data_is_not_taken_for_a_finished_run(data):
+    command = ["train", "finetune", "-s", "networks=goturn-light", "-s", "steps=1", "-s", "batch=4"]
+    assert "Wrote" in cli(*command, data / "got10k").stdout
+    assert "Nothing was trained" in cli(*command, data / "got10k").stdout
+    assert "other data" in refused(*command, data / "vid")
 
 
 def test_laplace_motion_has_the_papers_spread():
     rng, box = np.random.default_rng(0), Box(450, 450, 100, 100)
-    drawn = [laplace_box(Sighting(np.empty((1000, 1000)), box), rng) for _ in range(4000)]
+    drawn = [laplace_box(LabelledFrame(np.empty((1000, 1000)), box), rng) for _ in range(4000)]
     assert np.mean([abs(each.centre[0] - 500) for each in drawn]) == pytest.approx(20, rel=0.1)
     assert np.mean([abs(each.h - 100) for each in drawn]) == pytest.approx(100 / 15, rel=0.1)
 
@@ -275,5 +295,5 @@ def test_laplace_motion_has_the_papers_spread():
 def test_training_mistakes(data):
     assert "Did you mean 'paper'" in refused("train", "papre")
     assert "Did you mean 'steps'" in refused("train", "paper", "-s", "step=1")
-    assert "from scratch" in refused("train", "matching", "-s", "start_from=weights.sotkit")
+    assert "is damaged" in refused("train", "matching", data / "vid", "-s", f"start_from={SHIPPED}")
     assert "is not ImageNet-VID" in refused("train", "finetune", ".")

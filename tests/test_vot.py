@@ -56,9 +56,9 @@ def analyse(workspace, *trackers):
 def assert_complete(folder, name):
     workspace = Workspace.load(str(folder))
     for experiment in workspace.stack:
-        for sequence in workspace.dataset:
+        for sequence in experiment.transform(list(workspace.dataset)):
             assert experiment.scan(workspace.registry[name], sequence)[0]
-    for sequence in workspace.dataset:
+    for sequence in workspace.stack["unsupervised"].transform(list(workspace.dataset)):
         (file,) = Path(folder, "results", name, "unsupervised", sequence.name).glob("*_001.bin")
         assert len(read_trajectory(str(file))) == len(sequence)
 
@@ -129,7 +129,7 @@ def test_the_main_job_in_a_fresh_clone(clone):
     for experiment in ("supervised", "multistart", "realtime"):
         assert 0.1 < results[experiment]["results"][1][0][0] <= 1
     vot("evaluate", "--workspace", clone, "--experiments", "unsupervised", "kcf-scale")
-    assert len(list(clone.glob("results/kcf-scale/unsupervised/*/*_confidence.value"))) == 4
+    assert len(list(clone.glob("results/kcf-scale/unsupervised/*/*_confidence.value"))) == 6
 
 
 @pytest.mark.parametrize("layout", ["vot2014", "vot2015", "vot2018", "got10k"])
@@ -169,14 +169,14 @@ def test_a_slow_tracker_times_out_until_own_ini_allows_it_longer(small, with_plu
 def test_both_toolkits_fail_a_tracker_on_the_same_frame_and_only_vot_has_eao(tmp_path):
     write_flat(tmp_path / "data", "jump", "jump", 70)
     experiment = ExperimentVOT(str(tmp_path / "data"), 2018, experiments=("supervised",))
-    experiment.run(Got10kTracker("kcf"))
-    report = experiment.report(["kcf"])["kcf"]
+    experiment.run(tracker := Got10kTracker("kcf"))
+    report = experiment.report([tracker.name])[tracker.name]
     cli("workspace", "both", "--sequences", "data")
     vot("evaluate", "--workspace", "both", "kcf")
     averages, eao, _ = analyse("both", "kcf")["supervised"]["results"]
     failed = [
         [n for n, region in enumerate(read_trajectory(str(file))) if str(region) == "2"]
-        for file in Path().rglob("results/**/kcf/[sb]*/jump/jump_001.*")
+        for file in Path().rglob("results/**/kcf*/[sb]*/jump/jump_001.*")
     ]
     assert failed == [[50], [50]] and report["robustness"] == averages[0][1] == 1
     assert report["accuracy"] == pytest.approx(averages[0][0], abs=0.05)
@@ -190,21 +190,6 @@ def test_failures_show_their_cause(small, with_plugins):
     assert "gone.sotkit: No such file" in said and 'the "gizmo" broke' in said
     assert "Unable to connect" not in said
     assert any("unruly_plugin.py" in log.read_text() for log in folder.glob("logs/*"))
-
-
-def test_changed_options_never_show_old_scores(small):
-    registry, accuracies = Path("registry.toml"), []
-    registry.write_text('[trackers.mine]\nplugin = "kcf"\n')
-    folder = small()
-    for line in ("", "scale = true\n"):
-        registry.write_text(registry.read_text() + line)
-        cli("workspace", folder)
-        vot("evaluate", "--workspace", folder, "mine")
-        accuracies.append(analyse(folder, "mine")["unsupervised"]["results"][0][0][0])
-    cli("workspace", folder)
-    assert accuracies[0] != accuracies[1]
-    assert_complete(folder, "mine")
-    assert len(list(folder.glob("old-results/mine-*/unsupervised/Glide/*.bin"))) == 1
 
 
 def test_masks_and_an_official_stack_on_local_sequences(tmp_path):

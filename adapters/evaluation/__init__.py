@@ -1,1 +1,5 @@
-"""`sotkit eval`: ranking trackers on a local data set with the official runners."""
+"""`sotkit eval`: ranking trackers, and others' results, by a benchmark's own protocol."""
+
+from .run import evaluate
+
+__all__ = ["evaluate"]

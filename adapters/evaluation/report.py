@@ -2,114 +2,89 @@
 
 import base64
 from pathlib import Path
-from typing import NamedTuple
 
 import cv2
 import jinja2
 import numpy as np
 
 from sotkit import Box
-from sotkit.images import read_image
+from sotkit.datasets import Sequence
+from sotkit.frames import FrameConverter
+from sotkit.images import read_frame
 
 from ..drawing import GREEN, RED, draw_box
-from ..shapes import to_box
-from . import charts
-from .scores import Measure, Outcome
-from .table import figure
+from . import tables
+from .failures import AWARENESS, Miss, awareness, worst_misses
+from .figures import colours
+from .scores import Outcome
 
 _THUMBNAIL_WIDTH = 200
 _STRIP = (-5, 0, 5)  # Frames around a failure.
+_MISSES_SHOWN = 12
+_POINTS_IN_ALL, _POINTS_A_LINE = 400_000, (20, 300)
 
 
-class Failure(NamedTuple):
-    sequence: str
-    frame: int
-    pictures: list[tuple[int, str]]
-
-
-def sequence_measure(outcome: Outcome) -> Measure:
-    """The leading measure that a single sequence has too."""
-    row = next(iter(next(iter(outcome.trackers.values())).sequences.values()))
-    return next(measure for measure in outcome.measures if measure.key in row)
-
-
-def attribute_scores(outcome: Outcome, groups: dict[str, list[str]]) -> dict[str, dict[str, float]]:
-    """Each tracker's mean over the sequences that have an attribute."""
-    if not outcome.measures:
-        return {}
-    key, scored = sequence_measure(outcome).key, {each.name for each in outcome.dataset.sequences}
-    return {
-        attribute: {
-            name: float(np.mean([scores.sequences[each][key] for each in members]))
-            for name, scores in outcome.trackers.items()
-        }
-        for attribute, names in groups.items()
-        if (members := sorted(scored.intersection(names)))
-    }
-
-
-def render_report(outcome: Outcome, by_attribute: dict[str, dict[str, float]]) -> str:
+def render_report(outcome: Outcome, figures: dict[str, Path], machine: dict[str, str]) -> str:
     source = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
     template = jinja2.Environment(autoescape=True, trim_blocks=True).from_string(source)
-    if not outcome.measures:
-        return template.render(outcome=outcome)
-    truths = {
-        sequence.name: np.array([to_box(region) for region in sequence.regions])
-        for sequence in outcome.dataset.sequences
-    }
-    plots, failures = _trace(outcome, truths)
-    leading = outcome.measures[0]
-    speeds = {
-        name: (scores.overall["speed_fps"], scores.overall[leading.key])
-        for name, scores in outcome.trackers.items()
-    }
+    if not outcome.metrics:
+        return template.render(outcome=outcome, machine=machine)
+    sequences, standings = outcome.dataset.sequences, outcome.standings
+    points = int(np.clip(_POINTS_IN_ALL / (2 * len(sequences) * len(standings)), *_POINTS_A_LINE))
+    aware = {name: awareness(each.scores.passes, sequences) for name, each in standings.items()}
     return template.render(
         outcome=outcome,
-        charts=[*plots, charts.against_speed(leading.title, speeds)],
-        size=(charts.WIDTH, charts.HEIGHT),
-        sequence_measure=sequence_measure(outcome),
-        by_attribute=by_attribute,
-        failures=failures,
-        figure=figure,
+        machine=machine,
+        tables=tables,
+        colours=colours(outcome),
+        figures={title: _base64(file.read_bytes()) for title, file in figures.items()},
+        misses=[(miss, _pictures(miss, outcome)) for miss in worst_misses(outcome)[:_MISSES_SHOWN]],
+        awareness=(AWARENESS, {name: row for name, row in aware.items() if row}),
+        timelines={each.name: _timelines(each, outcome, points) for each in sequences},
     )
 
 
-def _trace(
-    outcome: Outcome, truths: dict[str, np.ndarray]
-) -> tuple[list[charts.Chart], dict[str, list[Failure]]]:
-    """got10k's success and precision curves, and where each tracker first lost each target."""
-    from .got10k_runners import one_pass_experiment
-
-    toolkit = one_pass_experiment()
-    success, precision = {}, {}
-    failures: dict[str, list[Failure]] = {}
-    for name, scores in outcome.trackers.items():
-        curves, failures[name] = [], []
-        for sequence in outcome.dataset.sequences:
-            truth = truths[sequence.name]
-            boxes = np.vstack([truth[:1], scores.boxes[sequence.name][1:]])
-            overlaps, errors = toolkit._calc_metrics(boxes, truth)
-            curves.append(toolkit._calc_curves(overlaps, errors))
-            labelled = np.flatnonzero(~np.isnan(truth[:, 0]))
-            for frame in labelled[(overlaps == 0) & (truth[labelled, 2] > 0)][:1].tolist():
-                shown = [frame + step for step in _STRIP if 0 <= frame + step < len(boxes)]
-                pictures = [(n, _picture(sequence.frames[n], truth[n], boxes[n])) for n in shown]
-                failures[name].append(Failure(sequence.name, frame, pictures))
-        success[name], precision[name] = (
-            np.mean(each, axis=0) for each in zip(*curves, strict=True)
-        )
-    return [
-        charts.curves("Success", "Overlap threshold", 1, success),
-        charts.curves("Precision", "Centre error threshold, px", 50, precision),
-    ], failures
+def _timelines(sequence: Sequence, outcome: Outcome, points: int) -> dict[str, dict[str, str]]:
+    """SVG paths in a box of 300 by 100, by measure and contestant."""
+    found: dict[str, dict[str, str]] = {"Overlap": {}, "Confidence": {}}
+    for name, standing in outcome.standings.items():
+        if run := standing.scores.passes.get(sequence.name):
+            found["Overlap"][name] = _path(run.overlaps(sequence), points)
+            if run.confidence is not None:
+                found["Confidence"][name] = _path(run.confidence, points)
+    return {title: paths for title, paths in found.items() if paths}
 
 
-def _picture(file: Path, truth: np.ndarray, box: np.ndarray) -> str:
-    frame = read_image(file)
-    zoom = _THUMBNAIL_WIDTH / frame.shape[1]
-    small = cv2.resize(frame, (_THUMBNAIL_WIDTH, max(round(zoom * len(frame)), 1)))
-    for values, colour in ((truth, GREEN), (box, RED)):
-        if np.isfinite(values).all():
-            draw_box(small, Box(*(values * zoom).tolist()), colour)
-    jpeg = cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 75])[1]
-    return base64.b64encode(jpeg.data).decode()
+def _path(values: np.ndarray, points: int) -> str:
+    """Means over equal spans. A span without any value leaves a gap."""
+    edges = np.linspace(0, len(values), min(points, len(values)), endpoint=False).astype(int)
+    counts = np.add.reduceat(~np.isnan(values), edges, dtype=int)
+    heights = (100 - 100 * np.add.reduceat(np.nan_to_num(values), edges) / counts.clip(1)).clip(
+        0, 100
+    )
+    across = np.linspace(0, 300, len(edges))
+    steps = zip(across, heights, counts, np.r_[0, counts], strict=False)
+    return "".join(
+        f"{' ' if joined else 'M'}{x:.0f} {y:.0f}" for x, y, seen, joined in steps if seen
+    )
+
+
+def _pictures(miss: Miss, outcome: Outcome) -> list[tuple[int, str]]:
+    sequence, pictures = miss.sequence, []
+    boxes = outcome.standings[miss.tracker].scores.passes[sequence.name].boxes
+    convert = FrameConverter(("color",))
+    for n in (miss.frame + step for step in _STRIP if sequence.channels):
+        if 0 <= n < len(sequence):
+            frame = convert(read_frame(sequence.frames[n]))
+            zoom = _THUMBNAIL_WIDTH / frame.shape[1]
+            small = cv2.resize(frame, (_THUMBNAIL_WIDTH, max(round(zoom * len(frame)), 1)))
+            for values, colour in ((sequence.labels.boxes[n], GREEN), (boxes[n], RED)):
+                if np.isfinite(values).all():
+                    draw_box(small, Box(*(values * zoom).tolist()), colour)
+            jpeg = cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 75])[1]
+            pictures.append((n, _base64(jpeg.tobytes())))
+    return pictures
+
+
+def _base64(content: bytes) -> str:
+    return base64.b64encode(content).decode()

@@ -1,5 +1,7 @@
-"""Tracking in video files, folders of frames and cameras."""
+"""Tracking in video files, folders of frames, cameras and streams."""
 
-from .tracking import Step, track
+from .keyframes import Keyframe, read_keyframes
+from .step import Step
+from .tracking import Tracking, track
 
-__all__ = ["Step", "track"]
+__all__ = ["Keyframe", "Step", "Tracking", "read_keyframes", "track"]

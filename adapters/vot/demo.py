@@ -6,27 +6,43 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from sotkit import Box, Frame
-from sotkit.regions import Region
+from sotkit import Box, Frame, Mask, Region
+from sotkit.datasets import Labels, sequence_of
+from sotkit.images import image_files
 
-from .sequences import write_labels, write_list
+from .sequences import staged_files, write_list
 
 SCENES = ("glide", "zoom", "occlusion", "jump")
 LENGTH = 100
 _WIDTH, _HEIGHT = 400, 300
 _PILLAR = slice(165, 235)
+_PAIR_LENGTH, _AWAY = 40, range(16, 22)
 
 
 def write_sequences(destination: str) -> None:
-    """The toolkit calls this, as the `vot_downloader` entry point `sotkit_demo`."""
+    """The scenes with one box each. The toolkit calls this, as a `vot_downloader` entry point."""
     for scene in SCENES:
-        folder = Path(destination, scene)
         frames, boxes = zip(*draw(scene), strict=True)
-        regions: list[Region] = [tuple(box) for box in boxes]
-        write_labels(folder, regions)
-        for number, frame in enumerate(frames, 1):
-            (folder / f"color/{number:08d}.jpg").write_bytes(cv2.imencode(".jpg", frame)[1].data)
+        _write(Path(destination, scene), frames, {"object": boxes})
     write_list(Path(destination), list(SCENES))
+
+
+def write_all_sequences(destination: str) -> None:
+    """Those, and one with masks, a second object and an absence."""
+    frames, first, second = zip(*draw_pair(), strict=True)
+    _write(Path(destination, "pair"), frames, {"1": first, "2": second})
+    write_sequences(destination)
+    write_list(Path(destination), [*SCENES, "pair"])
+
+
+def _write(folder: Path, frames: tuple, objects: dict[str, tuple[Region | None, ...]]) -> None:
+    (folder / "color").mkdir(parents=True, exist_ok=True)
+    for number, frame in enumerate(frames, 1):
+        (folder / f"color/{number:08d}.jpg").write_bytes(cv2.imencode(".jpg", frame)[1].data)
+    labels = {name: Labels.of(folder, regions) for name, regions in objects.items()}
+    sequence = sequence_of(folder.name, image_files(folder / "color"), labels)
+    for name, text in staged_files(sequence, scores_absence=False).items():
+        (folder / name).write_text(text)
 
 
 def draw(scene: str) -> Iterator[tuple[Frame, Box]]:
@@ -34,19 +50,35 @@ def draw(scene: str) -> Iterator[tuple[Frame, Box]]:
     rng = np.random.default_rng(SCENES.index(scene))
     background = _texture(rng, _WIDTH + LENGTH, _HEIGHT, shapes=120) // 2 + 40
     target, pillar = _texture(rng, 96, 96, shapes=30), _texture(rng, 70, _HEIGHT, shapes=0) // 2
-    outline = np.zeros((96, 96), np.uint8)
-    cv2.ellipse(outline, (48, 48), (47, 47), 0, 0, 360, (1,), cv2.FILLED)
     for n in range(LENGTH):
         box = _place(scene, n / LENGTH)
-        x, y, w, h = map(int, box)
         frame = background[:, n // 2 : n // 2 + _WIDTH].copy()
-        sprite = cv2.resize(target, (w, h), interpolation=cv2.INTER_AREA)
-        np.copyto(
-            frame[y : y + h, x : x + w], sprite, where=cv2.resize(outline, (w, h))[..., None] > 0
-        )
+        _paste(frame, target, box)
         if scene == "occlusion":
             frame[:, _PILLAR] = pillar
         yield frame, box
+
+
+def draw_pair() -> Iterator[tuple[Frame, Mask, Mask | None]]:
+    """Two objects and their masks. The second is away for some frames."""
+    rng = np.random.default_rng(len(SCENES))
+    background = _texture(rng, _WIDTH + LENGTH, _HEIGHT, shapes=120) // 2 + 40
+    first, second = (_texture(rng, 96, 96, shapes=30) for _ in range(2))
+    for n in range(_PAIR_LENGTH):
+        frame = background[:, n // 2 : n // 2 + _WIDTH].copy()
+        mask = _paste(frame, first, Box(50 + 3 * n, 50 + n, 56, 64))
+        yield frame, mask, None if n in _AWAY else _paste(frame, second, Box(300 - n, 190, 70, 48))
+
+
+def _paste(frame: Frame, texture: Frame, box: Box) -> Mask:
+    x, y, w, h = map(int, box)
+    disc = cv2.ellipse(
+        np.zeros((96, 96), np.uint8), (48, 48), (47, 47), 0, 0, 360, (1,), cv2.FILLED
+    )
+    inside = cv2.resize(disc, (w, h)) > 0
+    sprite = cv2.resize(texture, (w, h), interpolation=cv2.INTER_AREA)
+    np.copyto(frame[y : y + h, x : x + w], sprite, where=inside[..., None])
+    return Mask(inside, x, y)
 
 
 def _place(scene: str, progress: float) -> Box:

@@ -1,83 +1,95 @@
-"""A TraX server for any registered tracker.
+"""A TraX server for any registered tracker: its process, its connection and its failures."""
 
-It speaks version 3 of the text protocol itself, as vot-trax's server rejects non-ASCII paths.
-"""
-
+import functools
 import os
-import re
+import socket
 import sys
 import tempfile
 import time
 import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
-import sotkit
 from sotkit.errors import describe, explain_imports
 
-from .state import WorkspaceState
+from .protocol import PREFIX, Message, decode, encode
 
-_PREFIX = "@@TRAX:"
-_ARGUMENT = re.compile(r'"((?:[^"\\]++|\\.)*+)"|(\S+)')
-_ESCAPE = re.compile(r"\\(.)")
-# Declaring a region type gets it as it is. Without a "vot" key, one process serves every reset.
-_HELLO = ("trax.version=3", "trax.region=rectangle;polygon;mask;", "trax.image=path;")
 _EARLIEST_QUIT = 0.3  # The toolkit reports an exit just after the launch as a timeout.
 _LOG_TAIL = 8000
+_PLAIN_HELLO = {"trax.version": "4", "trax.region": "rectangle;", "trax.image": "path;"}
+_PLAIN_HELLO |= {"trax.channels": "color;", "trax.multiobject": "1"}
 
 
 def serve(name: str, workspace: Path | None = None) -> None:
-    """Answer the toolkit on standard input and output until it quits."""
+    """Answer the toolkit until it quits: on the port in TRAX_SOCKET, or on standard streams."""
     launched = time.monotonic()
-    with tempfile.TemporaryFile() as log, _claim_output(log) as pipe:
+    with tempfile.TemporaryFile() as log, _claim_output(log) as pipe, _connect(pipe) as streams:
+        requests, replies = streams
+
+        def send(*messages: Message) -> None:
+            replies.write(b"".join(map(encode, messages)))
+            replies.flush()
+
         greeted = False
         try:
             # The toolkit's timeout starts at the handshake, so slow loading comes before it.
-            tracker = _load(name, workspace)
-            _send(pipe, "hello", *_HELLO, "trax.channels=color;", f"trax.name={name}")
+            with explain_imports():
+                greeting, session, finish = _load(name, workspace)
+            send(greeting)
             greeted = True
-            _answer(tracker, pipe)
+            for request in filter(None, map(decode, requests)):
+                if request.kind == "quit":
+                    break
+                send(*session.answer(request))
+            finish()
         except (Exception, SystemExit) as error:
             if not greeted:  # Only after a handshake does the toolkit show a reason.
-                _send(pipe, "hello", *_HELLO, "trax.channels=color;")
-                sys.stdin.buffer.readline()
+                send(Message("hello", (), _PLAIN_HELLO))
+                next((line for line in requests if b":frame" in line or b":quit" in line), None)
             traceback.print_exc()
             _forward(log, pipe)
             time.sleep(max(launched + _EARLIEST_QUIT - time.monotonic(), 0))
-            _send(pipe, "quit", f"trax.reason={describe(error)}")
+            send(Message("quit", (), {"trax.reason": describe(error)}))
             sys.exit(1)
 
 
-def _load(name: str, workspace: Path | None) -> sotkit.Tracker:
-    state = WorkspaceState(workspace) if workspace else None
-    tracker = sotkit.create(name, registry=state.registry if state else None)
-    if state:
-        state.record_run(name)
-    return tracker
+def _load(name: str, folder: Path | None) -> tuple[Message, Any, Callable[[], None]]:
+    from ..targets import Targets
+    from .session import Session, channels_to_ask, hello
+    from .stamps import Stamper
+    from .state import WorkspaceState
+
+    state = WorkspaceState(folder) if folder else None
+    stamper = Stamper(state, name) if state and state.file.exists() else None
+
+    @functools.lru_cache(1)
+    def targets_for(*options: tuple[str, str]) -> Targets:
+        return Targets(name, registry=state.registry if state else None, **dict(options))
+
+    def stamped(options: dict[str, str]) -> Targets:
+        targets = targets_for(*sorted(options.items()))
+        if stamper:
+            stamper.begin(options)
+        return targets
+
+    targets = targets_for(*sorted(stamper.likely_options.items() if stamper else ()))
+    channels = channels_to_ask(targets.channels, state.channels() if state else None)
+    session = Session(stamped, channels, bool(state and state.scores_absence()))
+    if stamper:
+        stamper.fingerprint(stamper.likely_options)  # Before the toolkit's clock starts.
+    return hello(name, channels), session, stamper.finish if stamper else lambda: None
 
 
-def _answer(tracker: sotkit.Tracker, pipe: IO[bytes]) -> None:
-    with explain_imports():
-        from sotkit.images import read_image
-
-        from ..shapes import to_box
-
-    for line in sys.stdin.buffer:
-        request, *arguments = _parse(os.fsdecode(line))
-        if request == f"{_PREFIX}quit":
-            return
-        if request not in (f"{_PREFIX}initialize", f"{_PREFIX}frame"):
-            continue
-        frame = read_image(arguments[0].removeprefix("file://"))
-        if request.endswith("initialize"):
-            region = arguments[1]
-            box = to_box(region if region.startswith("m") else [*map(float, region.split(","))])
-            tracker.init(frame, box)
-            result = sotkit.Result(box)
-        else:
-            result = tracker.update(frame)
-        box_text = ",".join(f"{value:.4f}" for value in result.box)
-        _send(pipe, "state", box_text, f"confidence={result.confidence:.6f}")
+@contextmanager
+def _connect(pipe: IO[bytes]) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+    if not (port := os.environ.get("TRAX_SOCKET")):
+        yield sys.stdin.buffer, pipe
+        return
+    with socket.create_connection(("127.0.0.1", int(port))) as connection:
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        yield connection.makefile("rb"), connection.makefile("wb")
 
 
 def _claim_output(log: IO[bytes]) -> IO[bytes]:
@@ -93,22 +105,5 @@ def _forward(log: IO[bytes], pipe: IO[bytes]) -> None:
     sys.stdout.flush()
     sys.stderr.flush()
     log.seek(max(log.seek(0, os.SEEK_END) - _LOG_TAIL, 0))
-    pipe.write(log.read().decode("ascii", "backslashreplace").replace(_PREFIX, "").encode())
-
-
-def _parse(line: str) -> list[str]:
-    words = (quoted or bare for quoted, bare in _ARGUMENT.findall(line))
-    return [_ESCAPE.sub(_unescaped, word) for word in words] or [""]
-
-
-def _unescaped(escape: re.Match[str]) -> str:
-    return "\n" if escape[1] == "n" else escape[1]
-
-
-def _send(pipe: IO[bytes], kind: str, *arguments: str) -> None:
-    # The toolkit's parser gives up on a message with a non-ASCII byte.
-    plain = (each.encode("ascii", "backslashreplace").decode() for each in arguments)
-    escaped = (each.replace("\\", r"\\").replace('"', r"\"").replace("\n", r"\n") for each in plain)
-    quoted = " ".join(f'"{each}"' for each in escaped)
-    pipe.write(f"\n{_PREFIX}{kind} {quoted} \n".encode())
+    pipe.write(log.read().decode("ascii", "backslashreplace").replace(PREFIX, "").encode())
     pipe.flush()

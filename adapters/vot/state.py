@@ -1,66 +1,80 @@
-"""What sotkit keeps in a VOT workspace: where its registry is, and what made its results.
-
-The toolkit reuses any results under a tracker's name. So each launch leaves the tracker's
-fingerprint behind, and a refresh sets aside results that another fingerprint had a part in.
-"""
+"""What a VOT workspace holds: the toolkit's config.yaml, and sotkit.json beside it."""
 
 import json
 import os
-import shutil
-import time
 from pathlib import Path
+from typing import Any
 
 from sotkit import SotkitError
+from sotkit.datasets.vot import CHANNELS, read_properties
 from sotkit.files import read_text, write_text
-from sotkit.fingerprint import fingerprint
-from sotkit.registry import entries, find
+
+from .stacks import NEWER_STACKS, read_yaml, stack_file
 
 
 class WorkspaceState:
+    """sotkit.json names the registry and, for local sequences, their `source` and its `format`."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder.resolve()
-        self.file = self.folder / "sotkit.json"
-        self._stamps = self.folder / "fingerprints"
+        self.file, self.config_file = self.folder / "sotkit.json", self.folder / "config.yaml"
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        if not self.file.exists():
+            return {"registry": None}
+        try:
+            return {
+                "registry": (settings := json.loads(read_text(self.file)))["registry"]
+            } | settings
+        except (ValueError, KeyError, TypeError):
+            raise SotkitError(f'{self.file} must be JSON with the key "registry".') from None
+
+    def update(self, **changes: Any) -> None:
+        """Paths are kept relative, so that a workspace can move along with its data."""
+        for key, value in changes.items():
+            if isinstance(value, Path):
+                changes[key] = Path(os.path.relpath(value.resolve(), self.folder)).as_posix()
+        write_text(self.file, json.dumps(self.settings | changes) + "\n")
+
+    def path(self, key: str) -> Path | None:
+        relative = self.settings.get(key)
+        return (self.folder / relative).resolve() if relative else None
 
     @property
     def registry(self) -> Path | None:
-        if not self.file.exists():
-            return None
-        try:
-            relative = json.loads(read_text(self.file))["registry"]
-        except (ValueError, KeyError, TypeError):
-            raise SotkitError(f'{self.file} must be JSON with the key "registry".') from None
-        return (self.folder / relative).resolve() if relative else None
+        return self.path("registry")
 
-    def use_registry(self, registry: Path | None) -> None:
-        relative = registry and Path(os.path.relpath(registry.resolve(), self.folder)).as_posix()
-        write_text(self.file, json.dumps({"registry": relative}) + "\n")
+    @property
+    def config(self) -> dict[str, Any]:
+        return read_yaml(self.config_file) if self.config_file.exists() else {}
 
-    def record_run(self, name: str) -> None:
-        if not self.file.exists():
-            return
-        stamp = self._stamps / f"{name}.{fingerprint(find(name, self.registry))}"
-        if not self._has_results(name):
-            for old in set(self._stamps.glob(f"{name}.*")) - {stamp}:
-                old.unlink(missing_ok=True)
-        self._stamps.mkdir(exist_ok=True)
-        stamp.touch()
+    @property
+    def sequences(self) -> Path:
+        return self.folder / self.config.get("sequences", "sequences")
 
-    def set_aside_stale_results(self) -> list[Path]:
-        """Move the results of changed trackers to old-results/, and return their new places."""
-        moved = []
-        for name in filter(self._has_results, entries(self.registry)):
-            stamps = set(self._stamps.glob(f"{name}.*"))
-            if stamps == {self._stamps / f"{name}.{fingerprint(find(name, self.registry))}"}:
-                continue
-            aside = self.folder / "old-results" / f"{name}-{time.time_ns()}"
-            aside.parent.mkdir(exist_ok=True)
-            moved.append((self.folder / "results" / name).rename(aside))
-            for stamp in stamps:
-                stamp.unlink()
-        # The toolkit's cached scores outlive the results behind them, even ones deleted by hand.
-        shutil.rmtree(self.folder / "cache/analysis", ignore_errors=True)
-        return moved
+    def sequence_folders(self) -> list[Path]:
+        listing = (root := self.sequences) / "list.txt"
+        return (
+            [root / n.strip() for n in read_text(listing).splitlines()] if listing.exists() else []
+        )
 
-    def _has_results(self, name: str) -> bool:
-        return any(path.is_file() for path in (self.folder / "results" / name).rglob("*"))
+    def experiments(self) -> list[dict[str, Any]]:
+        stack = self.config.get("stack", {})
+        if isinstance(stack, str):
+            file = stack_file(stack, self.folder)
+            stack = read_yaml(file) if file else NEWER_STACKS.get(stack, {})
+        return list(stack.get("experiments", {}).values())
+
+    def scores_absence(self) -> bool:
+        """VOTS does, and its experiments are the ones for several objects."""
+        several = [str(each.get("multiobject")).lower() == "true" for each in self.experiments()]
+        return bool(several) and all(several)
+
+    def channels(self) -> tuple[str, ...] | None:
+        for folder in self.sequence_folders()[:1]:
+            properties = read_properties(folder)
+            return (
+                tuple(each for each in CHANNELS if f"channels.{each}" in properties) or CHANNELS[:1]
+            )
+        return None

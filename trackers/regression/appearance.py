@@ -5,7 +5,7 @@ import numpy as np
 
 from sotkit import Box, Frame
 
-from ..sampling import sample
+from ..components.sampling import sample
 
 _SIDE = 24
 _RATE = 0.1
@@ -30,6 +30,6 @@ class Appearance:
 
     def rate(self, seen: np.ndarray) -> float:
         """Correlation with the average, which learns from `seen` in step with it."""
-        likeness = max(float(seen @ self._average), 0.0)
-        self._average = _unit(self._average + np.float32(_RATE * likeness) * seen)
-        return likeness
+        similarity = max(float(seen @ self._average), 0.0)
+        self._average = _unit(self._average + np.float32(_RATE * similarity) * seen)
+        return similarity

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import onnx
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from ..quantisation import int8_convolutions, int8_matrices
+from ..runtime.export import to_onnx
+from ..runtime.quantisation import int8_convolutions, int8_matrices, load_dequantised
 from .architecture import streams_of
 from .network import Networks
-from .weights import Weights, write_weights
+from .weights import WeightsFile, write_weights
 
 
 @torch.no_grad()
@@ -30,33 +30,15 @@ def export(
     features = plain.features({name: value[:2] for name, value in calibration[0].items()})
     for name, head in plain.heads.items():
         example = torch.cat([features[stream] for stream in streams_of(name)], dim=1)
-        graphs[name] = int8_matrices(head, example.numpy())
+        graphs[name] = int8_matrices(to_onnx(head, (example.numpy(),), [(0,)]))
     write_weights(path, graphs, plain.architecture, recipe)
 
 
-def dequantised(weights: Weights, names: Iterable[str]) -> Networks:
+def dequantised(weights: WeightsFile, names: Iterable[str]) -> Networks:
     """The stored networks in float, to train on or to run in torch."""
     networks = Networks(names, weights.architecture)
     for name in networks.heads:
         weights.require(name)
     for part, module in (*networks.trunks.items(), *networks.heads.items()):
-        _load(module, weights.graph(part))
+        load_dequantised(module, weights.graph(part))
     return networks.eval()
-
-
-def _load(module: nn.Module, content: bytes) -> None:
-    graph = onnx.load_from_string(content).graph
-    stored = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in graph.initializer}
-    state = {}
-    for node in graph.node:
-        if node.op_type == "QLinearConv":
-            input_scale, weight, scale, bias = (stored[node.input[n]] for n in (1, 3, 4, 8))
-            layer = node.input[3].partition(".weight")[0]
-            state[f"{layer}.weight"] = weight * scale.reshape(-1, 1, 1, 1)
-            state[f"{layer}.bias"] = bias * input_scale * scale
-        elif node.op_type == "MatMulInteger":
-            matrix = node.input[1].removesuffix("_quantized")
-            layer = matrix.partition(".weight")[0]
-            state[f"{layer}.weight"] = (stored[node.input[1]] * stored[f"{matrix}_scale"]).T
-            state[f"{layer}.bias"] = stored[f"{layer}.bias"]
-    module.load_state_dict({name: torch.tensor(values) for name, values in state.items()})

@@ -4,7 +4,7 @@ import numpy as np
 
 from sotkit import Box, Frame
 
-from ..sampling import sample
+from ..components.sampling import sample
 from .architecture import Architecture
 
 CONTEXT = 2.0

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 import torch
 from torch import Tensor, nn
 
-from ..quantisation import fold_batch_norm
+from ..runtime.quantisation import fold_batch_norm
 from .architecture import Architecture, hidden_widths, streams_of, trunk_of
 
 

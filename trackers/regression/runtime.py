@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..inference import Session
+from sotkit.weights import Weights
+
+from ..runtime.inference import Session
 from .architecture import streams_of, trunk_of
-from .weights import Weights
+from .weights import WeightsFile
 
 if TYPE_CHECKING:
     from .network import Networks
@@ -15,7 +17,20 @@ if TYPE_CHECKING:
 Parts = dict[str, Callable[[np.ndarray], np.ndarray]]
 
 
-def onnx_parts(weights: Weights, network: str, trunk_threads: int = 1) -> Parts:
+class Model:
+    """One network, which all trackers that name the same weights share."""
+
+    def __init__(self, weights: Weights, network: str, device: str, trunk_threads: int) -> None:
+        assert weights.path
+        file = WeightsFile(weights.path)
+        self.architecture = file.architecture
+        if device == "cpu":
+            self.parts = onnx_parts(file, network, trunk_threads)
+        else:
+            self.parts = torch_parts(file, network, device)
+
+
+def onnx_parts(weights: WeightsFile, network: str, trunk_threads: int = 1) -> Parts:
     def part(name: str) -> Callable[[np.ndarray], np.ndarray]:
         graph = weights.graph(name)
         try:
@@ -28,7 +43,7 @@ def onnx_parts(weights: Weights, network: str, trunk_threads: int = 1) -> Parts:
     return {name: part(name) for name in {network, *map(trunk_of, streams_of(network))}}
 
 
-def torch_parts(weights: Weights, network: str, device_name: str) -> Parts:
+def torch_parts(weights: WeightsFile, network: str, device_name: str) -> Parts:
     from .conversion import dequantised
 
     return parts_of(dequantised(weights, [network]), device_name)
@@ -37,7 +52,7 @@ def torch_parts(weights: Weights, network: str, device_name: str) -> Parts:
 def parts_of(networks: "Networks", device_name: str) -> Parts:
     import torch
 
-    from ..devices import torch_device
+    from ..runtime.devices import torch_device
 
     def part(module: torch.nn.Module) -> Callable[[np.ndarray], np.ndarray]:
         return lambda batch: module(torch.from_numpy(batch).to(device)).cpu().numpy()

@@ -14,8 +14,8 @@ from .appearance import Appearance, thumbnail
 from .architecture import NETWORKS, streams_of
 from .crops import crop, from_corners
 from .flow import enlarged, optical_flow
-from .runtime import onnx_parts, torch_parts
-from .weights import SHIPPED, Weights
+from .runtime import Model
+from .weights import SHIPPED, WEIGHTS
 
 _SETTLED = 0.06  # A move under this share of the box needs no second look.
 _LONGEST_HOLD = 30
@@ -74,15 +74,13 @@ class RegressionTracker(sotkit.Tracker):
     def __init__(self, options: Options | None = None) -> None:
         super().__init__(options)
         network, device = self.options.network, self.options.device
-        weights = Weights(self.options.weights)
-        self._architecture, self._streams = weights.architecture, streams_of(network)
+        self._streams = streams_of(network)
         # Flow and image are independent, which shares the work better than splitting each layer.
         threads, two_trunks = self.options.threads, {"current", "flow"} <= set(self._streams)
         self._helper = ThreadPoolExecutor(1) if two_trunks and threads > 1 else None
-        if device == "cpu":
-            self._parts = onnx_parts(weights, network, threads // 2 if self._helper else threads)
-        else:
-            self._parts = torch_parts(weights, network, device)
+        threads = threads // 2 if self._helper else threads
+        self._model = WEIGHTS.at(self.options.weights).load(Model, network, device, threads)
+        self._architecture, self._parts = self._model.architecture, self._model.parts
 
     def init(self, frame: Frame, box: Box) -> None:
         self._box = self._first = box
@@ -103,11 +101,11 @@ class RegressionTracker(sotkit.Tracker):
         self._box = self._restrained(found, frame)
 
         seen = thumbnail(frame, self._box)
-        likeness = float(seen @ self._previous_thumbnail)
+        similarity = float(seen @ self._previous_thumbnail)
         self._age += 1
         confidence = self._confidence = self._appearance.rate(seen)
         hidden = confidence < self.options.hold_below and self._age <= _LONGEST_HOLD
-        if likeness <= self.options.renew_below + 1e-4 and not hidden:
+        if similarity <= self.options.renew_below + 1e-4 and not hidden:
             self._renew_previous(frame, seen)
         return Result(self._box, confidence, confidence < _LOST_BELOW)
 

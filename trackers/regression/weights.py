@@ -9,15 +9,18 @@ from typing import Any
 
 from sotkit import SotkitError
 from sotkit.files import replacing
+from sotkit.weights import Weights
 
+from .. import RESEARCH_USE
 from .architecture import Architecture
 
 FORMAT = 1
 SHIPPED = Path(__file__).with_name("shipped.sotkit")
+WEIGHTS = Weights("regression", RESEARCH_USE, SHIPPED)
 _MANIFEST = "manifest.json"
 
 
-class Weights:
+class WeightsFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         try:

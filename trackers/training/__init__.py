@@ -1,12 +1,1 @@
-"""Training the regression networks and moth's matching network."""
-
-from typing import Any
-
-from sotkit import hookimpl
-
-
-@hookimpl
-def register_commands(cli: Any) -> None:
-    from .command import train
-
-    cli.add_command(train)
+"""What every network is trained with: data, scene synthesis, optimisers and the loop."""

@@ -10,9 +10,6 @@ from numpy.random import Generator
 
 from sotkit import Frame
 
-from ..regression.crops import CROP_SPAN
-from .pairs import Pair
-
 
 class Camera(NamedTuple):
     native: tuple[int, int]  # The pixels that a crop had before it was enlarged.
@@ -39,7 +36,7 @@ class Camera(NamedTuple):
         level = self.level + rng.laplace(0, 8)
         return self._replace(native=(width, height), colours=colours, level=level)
 
-    def film(self, crop: Frame, rng: Generator) -> Frame:
+    def augment(self, crop: Frame, rng: Generator) -> Frame:
         side = len(crop)
         width, height = (min(n, side) for n in self.native)
         if rng.random() < 0.15:
@@ -51,16 +48,6 @@ class Camera(NamedTuple):
         grain = _grain(side)[top : top + height, left : left + width]
         crop = cv2.addWeighted(crop, 1, grain, self.noise / 32, -4 * self.noise)
         return cv2.resize(crop, (side, side))
-
-
-def filmed(pair: Pair, rng: Generator) -> Pair:
-    camera = Camera.random(len(pair.previous), 1, rng)
-    crops = [camera.film(crop, rng) for crop in pair[:2]]
-    if rng.random() < 0.5:
-        return Pair(crops[0], crops[1], pair.corners)
-    x1, y1, x2, y2 = pair.corners
-    mirrored = np.array([CROP_SPAN - x2, y1, CROP_SPAN - x1, y2], np.float32)
-    return Pair(cv2.flip(crops[0], 1), cv2.flip(crops[1], 1), mirrored)
 
 
 def _colour_matrix(rng: Generator) -> np.ndarray:

@@ -15,7 +15,7 @@ from numpy.random import Generator
 
 from sotkit import Box, Frame, SotkitError
 
-from .datasets import Still
+from .data import Still
 
 _LONGEST_SIDE = 320
 _HALF_PIXEL = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])
@@ -46,7 +46,7 @@ def cut_out(still: Still) -> Cutout | None:
     return Cutout(np.dstack([image, cv2.blur(alpha, (3, 3))]), outline[::3, 0] + 0.5)
 
 
-class Cutouts:
+class ObjectPool:
     """Decoding a still costs more than composing a scene, so batches draw from a window of
     decoded stills that slides over the shuffled set, by `step` stills a batch."""
 

@@ -17,10 +17,9 @@ from tqdm import tqdm
 from sotkit import SotkitError
 from sotkit.files import replacing
 
-from ..regression.flow import enlarged
-from .batches import Batch, Batches
 from .optimisers import build_optimisers, set_rates
-from .recipe import Recipe
+from .settings import Settings
+from .task import Batches, as_tensors
 
 CHECKPOINT_FORMAT = 1
 _CHECKPOINT_SECONDS = 90
@@ -33,17 +32,19 @@ def process_rank() -> tuple[int, int]:
     return int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
 
 
-def as_tensors(batch: Batch, recipe: Recipe) -> dict[str, Tensor]:
-    if "flow" in batch:
-        flows = [enlarged(each.astype(np.float32), recipe) for each in batch["flow"]]
-        batch = batch | {"flow": np.stack(flows)}
-    return {name: torch.from_numpy(array) for name, array in batch.items()}
-
-
 class Training:
     """A run in its folder. If the folder holds a checkpoint, the run goes on from there."""
 
-    def __init__(self, objective: nn.Module, recipe: Recipe, folder: Path, device: torch.device):
+    def __init__(
+        self,
+        objective: nn.Module,
+        recipe: Settings,
+        inputs: dict[str, str],
+        folder: Path,
+        device: torch.device,
+    ) -> None:
+        """`inputs` has a digest of the data, and of each file that the recipe names."""
+        self.inputs = inputs
         self.objective = objective.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.recipe, self.folder, self.device = recipe, folder, device
         self.optimisers = build_optimisers(objective, recipe)
@@ -53,7 +54,7 @@ class Training:
         if self._checkpoint.exists():
             self._resume()
 
-    def run(self, batches: Batches, held_back: Batches, workers: int = 0) -> None:
+    def run(self, batches: Batches, held_back: Batches | None, workers: int = 0) -> None:
         model = self.objective
         if self.processes > 1:
             model = nn.parallel.DistributedDataParallel(model)
@@ -73,7 +74,8 @@ class Training:
                 progress.set_postfix(loss=np.mean(list(figures.values())), refresh=False)
                 progress.update()
                 finished = self.step == self.recipe.steps
-                if finished or self.step % max(self.recipe.steps // _VALIDATIONS, 50) == 0:
+                due = finished or self.step % max(self.recipe.steps // _VALIDATIONS, 50) == 0
+                if due and held_back is not None:
                     for name, figure in self.validate(held_back).items():
                         curves.add_scalar(f"validation/{name}", figure, self.step)
                 if finished or time.monotonic() - saved > _CHECKPOINT_SECONDS:
@@ -91,7 +93,7 @@ class Training:
             self.recipe.steps * self.processes,
             self.processes,
         )
-        source = _Tensors(batches, self.recipe)
+        source = _Tensors(batches)
         for batch in DataLoader(source, batch_size=None, sampler=numbers, num_workers=workers):
             if isinstance(batch, SotkitError):
                 raise batch
@@ -122,7 +124,7 @@ class Training:
     def validate(self, batches: Batches) -> dict[str, float]:
         self.objective.eval()
         rows = [
-            self._forward(self.objective, as_tensors(batches[number], self.recipe))[1]
+            self._forward(self.objective, as_tensors(batches[number]))[1]
             for number in range(min(_VALIDATION_BATCHES, self.recipe.steps))
         ]
         self.objective.train()
@@ -132,6 +134,7 @@ class Training:
         state = {
             "format": CHECKPOINT_FORMAT,
             "recipe": self.recipe.model_dump(mode="json"),
+            "inputs": self.inputs,
             "step": self.step,
             "model": self.objective.state_dict(),
             "optimisers": [optimiser.state_dict() for optimiser in self.optimisers],
@@ -148,10 +151,13 @@ class Training:
         if version > CHECKPOINT_FORMAT:
             raise SotkitError(f"{self._checkpoint} was written by a newer sotkit.")
         wanted = self.recipe.model_dump(mode="json", exclude={"steps"})
+        # A file counts by its content, wherever it lies now.
+        stored |= state.get("inputs", dict.fromkeys(self.inputs.keys() & stored.keys()))
+        wanted |= self.inputs if "inputs" in state else dict.fromkeys(self.inputs)
         if changed := [name for name in stored if wanted.get(name, stored[name]) != stored[name]]:
             raise SotkitError(
-                f"{self.folder} holds a run with another {', '.join(changed)}. "
-                "Repeat its settings to resume it, or choose another folder."
+                f"{self.folder} holds a run with other {', '.join(changed)}. "
+                "Repeat its command to resume it, or choose another folder with --output."
             )
         self.objective.load_state_dict(state["model"])
         for optimiser, optimiser_state in zip(self.optimisers, state["optimisers"], strict=True):
@@ -160,12 +166,12 @@ class Training:
 
 
 class _Tensors(Dataset):
-    def __init__(self, batches: Batches, recipe: Recipe) -> None:
-        self.batches, self.recipe = batches, recipe
+    def __init__(self, batches: Batches) -> None:
+        self.batches = batches
 
     def __getitem__(self, number: int) -> Any:
         try:
-            return as_tensors(self.batches[number], self.recipe)
+            return as_tensors(self.batches[number])
         except SotkitError as error:
             return error  # Raised in a worker, it would reach the user inside a traceback.
 
@@ -174,4 +180,4 @@ def _has_bfloat16(device: torch.device) -> bool:
     """Emulated bfloat16 is slower than float32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from .recipe import Recipe
+from .settings import Settings
 
 _WARM_UP_STEPS = 100
 
@@ -43,7 +43,7 @@ def _orthogonalised(matrix: Tensor) -> Tensor:
     return whitening @ matrix if wide else matrix @ whitening
 
 
-def build_optimisers(model: nn.Module, recipe: Recipe) -> list[torch.optim.Optimizer]:
+def build_optimisers(model: nn.Module, recipe: Settings) -> list[torch.optim.Optimizer]:
     groups = list(_groups(model, recipe))
     if recipe.optimiser == "sgd":
         return [torch.optim.SGD(groups, momentum=0.9)]
@@ -52,7 +52,7 @@ def build_optimisers(model: nn.Module, recipe: Recipe) -> list[torch.optim.Optim
     return [Muon(matrices), torch.optim.AdamW(others, betas=(0.9, 0.98), foreach=True)]
 
 
-def _groups(model: nn.Module, recipe: Recipe) -> Iterator[dict[str, Any]]:
+def _groups(model: nn.Module, recipe: Settings) -> Iterator[dict[str, Any]]:
     for name, parameter in model.named_parameters():
         trunk = name.partition("trunks.")[2].partition(".")[0]
         rate, is_bias = recipe.rate_of(trunk), parameter.ndim == 1
@@ -73,7 +73,7 @@ def _groups(model: nn.Module, recipe: Recipe) -> Iterator[dict[str, Any]]:
         }
 
 
-def set_rates(optimisers: Iterable[torch.optim.Optimizer], recipe: Recipe, step: int) -> None:
+def set_rates(optimisers: Iterable[torch.optim.Optimizer], recipe: Settings, step: int) -> None:
     if recipe.optimiser == "sgd":
         share = 0.1 ** (step // recipe.decay_every)
     else:

@@ -1,0 +1,76 @@
+"""The one loop over several targets, which serves `track`, TraX and users' own programs."""
+
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any
+
+import sotkit
+from sotkit import Result, SotkitError
+from sotkit.errors import unknown
+from sotkit.frames import FrameConverter
+
+
+class Targets:
+    """Targets by name, each with a tracker of its own. All share one model and one frame.
+
+    `tracker` is a name, with `options` for `sotkit.create`, or a function that creates one.
+    """
+
+    def __init__(self, tracker: str | Callable[[], Any] = "moth", **options: Any) -> None:
+        self._create = tracker if callable(tracker) else lambda: sotkit.create(tracker, **options)
+        # One is made now: a mistake shows early, and the model loads before the first frame.
+        self._spare = [self._create()]
+        self.channels: tuple[str, ...] = self._spare[0].plugin.channels
+        self.gives_masks: bool = self._spare[0].plugin.gives_masks
+        self._trackers: dict[Hashable, Any] = {}
+        self._frame, self._convert = None, FrameConverter(self.channels)
+
+    def step(self, frame: Any, given: Mapping[Any, Any] | None = None) -> dict[Any, Result]:
+        """Every target's result in the next frame. Regions in `given` add or correct targets."""
+        self._frame, given = self._convert(frame), given or {}
+        return {
+            name: self._show(name, given[name])
+            if name in given
+            else self._trackers[name].update(self._frame)
+            for name in [*self._trackers, *(each for each in given if each not in self._trackers)]
+        }
+
+    def add(self, name: Hashable, region: Any) -> Result:
+        """Start a target in the frame of the last step."""
+        if name in self._trackers:
+            raise SotkitError(f"There is a target {name!r} already. Use `correct` to put it right.")
+        return self._show(name, region)
+
+    def correct(self, name: Hashable, region: Any) -> Result:
+        """Put a target right in the frame of the last step."""
+        self._require(name)
+        return self._show(name, region)
+
+    def remove(self, name: Hashable) -> None:
+        self._require(name)
+        self._spare = [self._trackers.pop(name)]
+
+    def clear(self) -> None:
+        """Remove all targets, ready for another video."""
+        for name in list(self._trackers):
+            self.remove(name)
+        self._frame, self._convert = None, FrameConverter(self.channels)
+
+    def __contains__(self, name: Hashable) -> bool:
+        return name in self._trackers
+
+    def __len__(self) -> int:
+        return len(self._trackers)
+
+    def _show(self, name: Hashable, region: Any) -> Result:
+        if self._frame is None:
+            raise SotkitError("Call step(frame) before adding a target.")
+        if name in self._trackers:
+            return self._trackers[name].correct(self._frame, region)
+        tracker = self._spare.pop() if self._spare else self._create()
+        result = tracker.init(self._frame, region)
+        self._trackers[name] = tracker
+        return result
+
+    def _require(self, name: Hashable) -> None:
+        if name not in self._trackers:
+            raise unknown("target", str(name), map(str, self._trackers))

@@ -1,0 +1,111 @@
+"""From whatever a caller passes as a frame to what a tracker reads."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import cv2
+import numpy as np
+
+from .errors import SotkitError
+from .regions.mask import MAX_SIDE
+from .tracker import Frame
+
+_TO_BGR = {1: cv2.COLOR_GRAY2BGR, 4: cv2.COLOR_BGRA2BGR}
+_OUTLIERS = 0.1  # Percent of pixels at each end, such as a thermal sensor's dead ones.
+_HEADROOM = 0.15
+
+
+class FrameConverter:
+    """Converts the frames of one sequence, for a tracker that reads `channels`.
+
+    A deep sensor fills a narrow band of its range. The first frame's band is stretched to 8 bits
+    and then kept, so that nothing flickers when something hot or near comes into view.
+    """
+
+    def __init__(self, channels: tuple[str, ...]) -> None:
+        self._channels = channels
+        self._band: tuple[float, float] | None = None
+
+    def __call__(self, image: Any) -> Any:
+        given = image if isinstance(image, Mapping) else None
+        if len(self._channels) == 1:
+            if given:  # A lone depth or infrared channel stands in for colour.
+                image = given.get(self._channels[0], next(iter(given.values())))
+            return self._bgr(image)
+        if missing := [name for name in self._channels if name not in (given or ["color"])]:
+            raise SotkitError(
+                f"This tracker reads {' and '.join(self._channels)}, and the frame has no "
+                f"{missing[0]}. In Python, pass a dictionary of arrays by channel."
+            )
+        return {
+            name: self._bgr(image[name]) if name == "color" else _checked(image[name])
+            for name in self._channels
+        }
+
+    def _bgr(self, image: Any) -> Frame:
+        image = _checked(image)
+        if image.dtype != np.uint8:
+            image = self._eight_bit(image)
+        channels = image.shape[2] if image.ndim == 3 else 1
+        if channels == 3 and image.strides[2] < 0:  # NumPy copies rgb[..., ::-1] a byte at a time.
+            return cv2.cvtColor(image[..., ::-1], cv2.COLOR_RGB2BGR)
+        image = np.ascontiguousarray(image)
+        return image if channels == 3 else cv2.cvtColor(image, _TO_BGR[channels])
+
+    def _eight_bit(self, image: np.ndarray) -> np.ndarray:
+        if image.dtype != np.uint16:
+            image = np.nan_to_num(image.astype(np.float32), posinf=0, neginf=0)
+        low, high = self._band or _band_of(image)
+        if high > low:  # A blank frame says nothing of the band.
+            self._band = low, high
+        gain = 255 / (high - low or 1)
+        return cv2.addWeighted(image, gain, image, 0, -low * gain, dtype=cv2.CV_8U)
+
+
+def _band_of(image: np.ndarray) -> tuple[float, float]:
+    measured = image[image != 0]  # Depth sensors write 0 where they have no reading.
+    if not measured.size:
+        return 0, 0
+    low, high = np.percentile(measured, [_OUTLIERS, 100 - _OUTLIERS]).tolist()
+    if low == high:  # A small target on an even background.
+        low, high = float(image.min()), float(image.max())
+    margin = _HEADROOM * (high - low)
+    floor = 0 if low >= 0 else -np.inf
+    return max(low - margin, floor), high + margin
+
+
+def _checked(image: Any) -> np.ndarray:
+    if image is None:
+        raise SotkitError("The frame is None. Reading it probably failed: check its path.")
+    if not isinstance(image, np.ndarray):
+        image = from_pil(image)
+    if image.dtype.kind not in "uif":
+        raise SotkitError(f"A frame must hold whole or floating-point numbers, not {image.dtype}.")
+    if image.ndim not in (2, 3) or image.shape[2:] not in ((), (1,), (3,), (4,)):
+        raise SotkitError(
+            f"A frame must be rows x columns with 1, 3 or 4 channels last, not {image.shape}."
+        )
+    check_size(image.shape[1], image.shape[0])
+    return image
+
+
+def from_pil(image: Any) -> np.ndarray:
+    from PIL import Image
+
+    if not isinstance(image, Image.Image):
+        raise SotkitError(f"A frame must be an array or a PIL image, not {type(image).__name__}.")
+    check_size(*image.size)
+    if image.mode[0] in "IF" or image.mode == "L":
+        return np.asarray(image)
+    rgb = image if image.mode == "RGB" else image.convert("RGB")
+    return np.frombuffer(rgb.tobytes("raw", "BGR"), np.uint8).reshape(rgb.height, rgb.width, 3)
+
+
+def check_size(width: int, height: int, name: str = "The frame") -> None:
+    if not (0 < width <= MAX_SIDE and 0 < height <= MAX_SIDE):
+        raise SotkitError(f"{name} is {width}x{height}; sides must be 1 to {MAX_SIDE} px.")
+
+
+def size_of(frame: Any) -> tuple[int, int]:
+    """Width and height of a converted frame."""
+    return (next(iter(frame.values())) if isinstance(frame, dict) else frame).shape[1::-1]

@@ -1,0 +1,1 @@
+"""The parts that trackers are composed of. None knows which tracker uses it."""

@@ -1,0 +1,113 @@
+"""MFOKCF's adaptive threshold: responses are judged as a share of their running means."""
+
+from collections import deque
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .translation import Detection
+
+_MEAN_RATE, _EARLY_RATE = 0.01, 0.7
+_FIRST_MEAN = 0.8  # Of the second frame's responses, which are nearly the first frame's own.
+_DISTRACTOR_DECAY = 0.8
+_COLOUR_VETO, _COLOURS_KEPT, _WORSE = 0.06, 0.6, 0.55
+_SUDDEN_FALL, _FALLEN_BELOW = 0.6, 0.55
+
+
+class Cues(NamedTuple):
+    """A value for each source of evidence: its response, or its weight."""
+
+    template: float
+    filter: float
+    colour: float
+    network: float = 0.0
+
+
+class Candidate(NamedTuple):
+    """A place where the target may be, the long-term template's patch of it, and its cues."""
+
+    detection: Detection
+    patch: np.ndarray
+    cues: Cues
+    match: Any = None  # From a tracker's own network.
+
+
+class _Bar(NamedTuple):
+    """What a place that the search found must reach."""
+
+    confidence: float  # After a jump, as a share of the last frames' confidence.
+    lead: float  # Over the local candidate.
+    over_distractor: float
+
+
+_BAR, _BAR_AFTER_JUMP = _Bar(0.6, 0.25, 1.3), _Bar(0.55, 0.12, 0.75)
+
+
+class Reliability:
+    def __init__(self, cue_weights: Cues) -> None:
+        self._cue_weights = cue_weights
+        self._means = np.empty(0)
+        self._recent = deque([Cues(0, 0, 0)], maxlen=3)
+        self._updates = 0
+        self._distractor = 0.0
+        self.trust_colours(0)
+
+    def trust_colours(self, trust: float) -> None:
+        weights = self._cue_weights._replace(colour=self._cue_weights.colour * trust)
+        self._weights = np.divide(weights, sum(weights))
+
+    def relative_responses(self, cues: Cues) -> Cues:
+        return Cues(*self._relative(cues).tolist())
+
+    def confidence(self, cues: Cues) -> float:
+        return float(self._weights @ self._relative(cues))
+
+    def record(self, cues: Cues) -> None:
+        """Every frame's final cues, lost or not."""
+        self._recent.append(cues)
+
+    def learn(self, cues: Cues) -> None:
+        # The rate starts high, so that the means do not rest on one frame.
+        self._updates += 1
+        rate = max(_MEAN_RATE, _EARLY_RATE / (self._updates + 3))
+        self._means = np.maximum(self._means + rate * (cues - self._means), 0.01)
+
+    def record_distractors(self, matches: Iterable[float]) -> None:
+        """The template's responses to other objects, seen while the target was in view."""
+        self._distractor = max([_DISTRACTOR_DECAY * self._distractor, *matches])
+
+    def fell_at_once(self, cues: Cues) -> bool:
+        """Whether the target probably jumped. Under an occluder, responses fall by degrees."""
+        return (
+            cues.template < _SUDDEN_FALL * max(each.template for each in self._recent)
+            and cues.filter < _SUDDEN_FALL * max(each.filter for each in self._recent)
+            and self.confidence(cues) < _FALLEN_BELOW
+        )
+
+    def may_match(self, match: float) -> bool:
+        """Whether to verify a place. It will match better once the filter has centred it."""
+        return match > 0.5 * self._distractor
+
+    def prefers(self, other: Cues, local: Cues) -> bool:
+        """Whether the cues at another place are clearly better than the local ones."""
+        bar = _BAR
+        if self.fell_at_once(local):
+            least = _BAR_AFTER_JUMP.confidence * max(map(self.confidence, self._recent))
+            bar = _BAR_AFTER_JUMP._replace(confidence=min(bar.confidence, least))
+        # A target that only turned or blurred has kept its colours.
+        colours_stayed = (
+            Cues(*self._weights).colour > _COLOUR_VETO
+            and self.relative_responses(local).colour > _COLOURS_KEPT
+        )
+        return bool(
+            self.confidence(other) > max(bar.confidence, self.confidence(local) + bar.lead)
+            and other.template > bar.over_distractor * self._distractor
+            and not (colours_stayed and other.colour < _WORSE * local.colour)
+        )
+
+    def _relative(self, cues: Cues) -> np.ndarray:
+        responses = np.array(cues)
+        if not self._means.size:
+            self._means = _FIRST_MEAN * np.maximum(responses, 0.1)
+        return responses / self._means

@@ -1,0 +1,94 @@
+"""Searching a whole frame for a template, on one HOG map."""
+
+import math
+
+import numpy as np
+
+from sotkit import Box, Frame
+
+from ..runtime.jit import jit
+from .features import hog_of
+from .hog import CHANNELS
+from .template import LongTermTemplate
+
+# A 1080p frame at full resolution. Past it, each search covers one part of the frame.
+_MOST_CELLS = 130_000
+_UNSEEN = np.float32(-2)
+
+
+class ScoreMap:
+    """How well the template correlates at each place, worked out only where it is asked for."""
+
+    def __init__(
+        self, frame: Frame, box: Box, template: LongTermTemplate, rng: np.random.Generator
+    ) -> None:
+        self._box = box
+        query = template.query
+        rows, columns = self._span = query.shape[:2]
+        patch = template.region(box)
+        self._step = patch.w / columns, patch.h / rows
+        # The margin finds a target at the frame's edge.
+        wanted = [
+            max(math.ceil(frame.shape[1] / self._step[0]) + 2, columns),
+            max(math.ceil(frame.shape[0] / self._step[1]) + 2, rows),
+        ]
+        share = min(math.sqrt(_MOST_CELLS / math.prod(wanted)), 1)
+        size = [
+            max(int(n * share), least) for n, least in zip(wanted, (columns, rows), strict=True)
+        ]
+        # A random start also varies how cells fall on the target from one search to the next.
+        slack = np.subtract(wanted, size)
+        start = (rng.uniform(-0.5, 1.5, 2).clip(0, 1) * slack - 0.5 - rng.random(2)) * self._step
+        left, top = start.tolist()
+        self._region = Box(left, top, size[0] * self._step[0], size[1] * self._step[1])
+        self._hog = hog_of(frame, self._region, (size[1], size[0])).reshape(size[1], -1)
+        mean = query.mean(axis=(0, 1))
+        self._template = (query - mean).reshape(rows, -1)
+        self._mean = np.tile(mean, columns)
+        self._scores = np.full((size[1] - rows + 1, size[0] - columns + 1), _UNSEEN)
+
+    @property
+    def last_place(self) -> np.ndarray:
+        """Places are (row, column) of the template's corner, from zero up to this."""
+        return np.subtract(self._scores.shape, 1)
+
+    def score(self, places: np.ndarray) -> np.ndarray:
+        return _score(self._hog, self._template, self._mean, self._scores, places)
+
+    def score_everywhere(self) -> None:
+        self.score(np.indices(self._scores.shape, float).reshape(2, -1).T.copy())
+
+    def best_boxes(self, count: int) -> list[Box]:
+        """The best places that were scored, at least half a target apart."""
+        scores, boxes = self._scores.copy(), []
+        rows, columns = self._span
+        for _ in range(count):
+            row, column = divmod(int(scores.argmax()), scores.shape[1])
+            if scores[row, column] <= 0:
+                break
+            cx = self._region.x + (column + columns / 2) * self._step[0]
+            cy = self._region.y + (row + rows / 2) * self._step[1]
+            boxes.append(Box.around(cx, cy, self._box.w, self._box.h))
+            top, left = max(row - rows // 2, 0), max(column - columns // 2, 0)
+            scores[top : row + rows // 2 + 1, left : column + columns // 2 + 1] = _UNSEEN
+        return boxes
+
+
+@jit
+def _score(
+    hog: np.ndarray, template: np.ndarray, mean: np.ndarray, known: np.ndarray, places: np.ndarray
+) -> np.ndarray:
+    scores = np.empty(len(places))
+    for n in range(len(places)):
+        row, column = int(places[n, 0] + 0.5), int(places[n, 1] + 0.5)
+        if known[row, column] == _UNSEEN:
+            product = squares = np.float32(0)
+            for line in range(len(template)):
+                patch, wanted = hog[row + line, column * CHANNELS :], template[line]
+                for k in range(len(mean)):
+                    centred = patch[k] - mean[k]
+                    product += centred * wanted[k]
+                    squares += centred * centred
+            known[row, column] = max(product / np.sqrt(squares + np.float32(1e-6)), -1)
+        scores[n] = known[row, column]
+    return scores

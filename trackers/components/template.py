@@ -1,0 +1,69 @@
+"""The long-term template: what the target looks like, learnt slowly and only while it is seen."""
+
+import math
+
+import numpy as np
+
+from sotkit import Box, Frame
+
+from .features import centred, hog_of
+from .fourier import Fourier, blend
+from .kernel_filter import KernelFilter
+from .scale import cells_for
+
+_CELLS = 64
+_MARGIN = 1.15
+_RATE, _LATEST_RATE = 0.01, 0.4
+_ANCHORING = 0.003  # Toward the first frame's patch, against drift.
+
+
+class LongTermTemplate:
+    """A matched filter on the HOG of a patch barely larger than the target.
+
+    Its response is the correlation with a template, once each channel's mean is taken off. That
+    mean is much the same for any patch, and would make all of them look alike.
+    """
+
+    def __init__(self, frame: Frame, box: Box) -> None:
+        self._grid = cells_for(box, _CELLS)
+        self._first = self.extract(frame, box)
+        self.template, self._latest = self._first.copy(), self._first.copy()
+
+    def region(self, box: Box) -> Box:
+        return box.scaled(_MARGIN)
+
+    def extract(self, frame: Frame, box: Box) -> np.ndarray:
+        return hog_of(frame, self.region(box), self._grid)
+
+    def respond(self, patch: np.ndarray) -> float:
+        a, b = centred(patch.copy()).ravel(), centred(self.template.copy()).ravel()
+        return float(a @ b) / math.sqrt((a @ a) * (b @ b) + 1e-9)
+
+    @property
+    def query(self) -> np.ndarray:
+        """What a search looks for. After a jump the target looks as it just did, not as usual."""
+        return (self.template + self._latest) / 2
+
+    def learn(self, patch: np.ndarray, sure: bool) -> None:
+        blend(self._latest, patch, _LATEST_RATE)
+        if sure:
+            blend(self.template, patch, _RATE)
+            blend(self.template, self._first, _ANCHORING)
+
+
+class KernelTemplate(LongTermTemplate):
+    """The paper's memory: a second KCF on that patch, without a window."""
+
+    def __init__(self, frame: Frame, box: Box) -> None:
+        super().__init__(frame, box)
+        self._fourier = Fourier(self._grid)
+        self._filter = KernelFilter(self._fourier, 0.1 * _CELLS**0.5, kernel_sigma=1, channels=31)
+        self._filter.learn(self._fourier.of_map(self.template), rate=1)
+
+    def respond(self, patch: np.ndarray) -> float:
+        return float(self._filter.respond(self._fourier.of_map(patch)).max())
+
+    def learn(self, patch: np.ndarray, sure: bool) -> None:
+        super().learn(patch, sure)
+        if sure:
+            self._filter.learn(self._fourier.of_map(patch), _RATE)

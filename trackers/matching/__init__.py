@@ -1,1 +1,0 @@
-"""A small Siamese network that finds a target in a window, and its box."""

@@ -1,0 +1,88 @@
+"""MFOKCF: a correlation filter, a long-term template that notices its failures, and a moth-flame
+search of the whole frame that mends them."""
+
+import sotkit
+from sotkit import Box, Frame, Result
+
+from .components.colours import ColourModel, locate_with_colours
+from .components.features import CentredHog, Features
+from .components.options import LongTermOptions
+from .components.redetection import Redetector
+from .components.reliability import Candidate, Cues, Reliability
+from .components.scale import ScaleFilter
+from .components.template import LongTermTemplate
+from .components.translation import TranslationFilter, Window, kernel_filters
+from .runtime.jit import warm_up
+
+_WINDOW_SIDES, _WINDOW_PIXELS = 3.0, 128
+_KERNEL_SIGMA, _LEARNING_RATE = 0.5, 0.012
+_CUE_WEIGHTS = Cues(template=0.55, filter=0.45, colour=0.3)
+_SURE_ABOVE = 0.6
+
+
+class MFOKCF(sotkit.Tracker):
+    borrows_frames = True
+    Options = LongTermOptions
+    options: LongTermOptions
+
+    def __init__(
+        self,
+        options: LongTermOptions | None = None,
+        features: Features | None = None,
+        cue_weights: Cues = _CUE_WEIGHTS,
+    ) -> None:
+        super().__init__(options)
+        self._features, self._cue_weights = features or CentredHog(), cue_weights
+        warm_up(self)
+
+    def init(self, frame: Frame, box: Box) -> None:
+        options, window = self.options, Window.padded(box, _WINDOW_SIDES, _WINDOW_PIXELS)
+        self._translation = TranslationFilter(
+            frame, box, window, self._features, kernel_filters(_KERNEL_SIGMA), _LEARNING_RATE
+        )
+        self._box, self._template = box, LongTermTemplate(frame, box)
+        self._scale = ScaleFilter(frame, box) if options.scale else None
+        self._colours = ColourModel(frame, box, options.histogram) if options.histogram else None
+        self._reliability = Reliability(self._cue_weights)
+        self._redetector = Redetector(self._template, self._reliability, options)
+
+    def update(self, frame: Frame) -> Result:
+        if self._colours:
+            self._reliability.trust_colours(self._colours.trust)
+        found = self._examine(frame, self._box)
+        if self.options.search != "off":
+            found = self._redetect(frame, found)
+        self._reliability.record(found.cues)
+        confidence = self._confidence(found)
+        lost = confidence < self.options.lost_below
+        sure = confidence > _SURE_ABOVE
+        self._box = found.detection.box if lost else self._learn(frame, found, sure)
+        return Result(self._box, confidence, lost)
+
+    def _examine(self, frame: Frame, around: Box) -> Candidate:
+        detection, colour = locate_with_colours(self._translation, self._colours, frame, around)
+        patch = self._template.extract(frame, detection.box)
+        cues = Cues(self._template.respond(patch), detection.peak.height, colour)
+        return Candidate(detection, patch, cues)
+
+    def _confidence(self, candidate: Candidate) -> float:
+        return self._reliability.confidence(candidate.cues)
+
+    def _redetect(self, frame: Frame, local: Candidate) -> Candidate:
+        if self._confidence(local) < self.options.search_below:
+            better = self._redetector.better_candidates(frame, self._box, local, self._examine)
+            return max(better, key=self._confidence, default=local)
+        self._redetector.end_doubt()
+        self._redetector.scan_distractors(frame, self._box, local)
+        return local
+
+    def _learn(self, frame: Frame, found: Candidate, sure: bool) -> Box:
+        """Returns the box at its new size."""
+        self._translation.learn(frame, found.detection)
+        self._reliability.learn(found.cues)
+        self._template.learn(found.patch, sure)
+        box = found.detection.box
+        box = self._scale.update(frame, box) if self._scale else box
+        if self._colours:
+            self._colours.learn(frame, box)
+        return box

@@ -1,0 +1,142 @@
+"""moth: a background-aware filter and a small matching network, with a search of the whole frame.
+
+The filter is exact on a target that keeps its shape, and tells it from look-alikes. The network
+knows a target that has turned or bent, and where it ends.
+"""
+
+import math
+from pathlib import Path
+from typing import Literal
+
+import sotkit
+from sotkit import Box, Field, Frame, Result
+
+from ..components.colours import ColourModel, locate_with_colours
+from ..components.features import CentredHog, ColourHog
+from ..components.options import LongTermOptions
+from ..components.redetection import Redetector
+from ..components.reliability import Candidate, Cues, Reliability
+from ..components.scale import ScaleFilter
+from ..components.template import LongTermTemplate
+from ..components.translation import Detection, background_aware_translation
+from ..runtime.jit import warm_up
+from .matcher import SHIPPED, Match, Matcher
+
+_CUE_WEIGHTS = Cues(template=0.55, filter=0.45, colour=0.3, network=0.5)
+# Shares of the way to the network's box, at a score of one. The pull is for the filter's usual
+# peak, and grows as that fades.
+_PULL, _USUAL_PEAK, _RESIZE = 0.3, 0.5, 0.16
+_STILL_THERE, _THERE_INSTEAD = 0.35, 0.7  # Shares of the network's mean score.
+_PATIENCE = 8
+_SURE_ABOVE, _NOISE_BELOW = 0.6, 0.04
+
+
+class Moth(sotkit.Tracker):
+    borrows_frames = True
+
+    class Options(LongTermOptions):
+        search: Literal["moths", "exhaustive", "off"] = Field(
+            "exhaustive", description="How the whole frame is searched for a target in doubt."
+        )
+        histogram: float = Field(
+            0.0, ge=0, le=10, description="Weight of a colour histogram beside the filter's 1."
+        )
+        colour: bool = Field(True, description="Give the filter brightness and colour beside HOG.")
+        network: bool = Field(
+            True, description="Use the matching network. Without it, no trained weights are used."
+        )
+        weights: Path = Field(SHIPPED, description="A file that `sotkit train matching` wrote.")
+
+    options: Options
+
+    def __init__(self, options: Options | None = None) -> None:
+        super().__init__(options)
+        self._matcher = Matcher(self.options.weights) if self.options.network else None
+        warm_up(self)
+
+    def init(self, frame: Frame, box: Box) -> None:
+        options, self._box, self._lost_for = self.options, box, 0
+        features = ColourHog() if options.colour else CentredHog()
+        self._translation = background_aware_translation(frame, box, features)
+        self._template = LongTermTemplate(frame, box)
+        weights = _CUE_WEIGHTS if self._matcher else _CUE_WEIGHTS._replace(network=0)
+        self._reliability = Reliability(weights)
+        self._redetector = Redetector(self._template, self._reliability, options)
+        self._scale = ScaleFilter(frame, box) if options.scale else None
+        self._colours = ColourModel(frame, box, options.histogram) if options.histogram else None
+        if self._matcher:
+            self._matcher.start(frame, box)
+
+    def update(self, frame: Frame) -> Result:
+        if self._colours:
+            self._reliability.trust_colours(self._colours.trust)
+        found = self._locate(frame, self._box)
+        if self.options.search != "off":
+            found = self._redetect(frame, found)
+        self._reliability.record(found.cues)
+        confidence = self._confidence(found)
+        if lost := confidence < self.options.lost_below:
+            box = self._box if confidence < _NOISE_BELOW else found.detection.box
+        else:
+            box = self._learn(frame, found, sure=confidence > _SURE_ABOVE)
+        self._box, self._lost_for = box, self._lost_for + 1 if lost else 0
+        return Result(box, confidence, lost)
+
+    def move_to(self, box: Box) -> None:
+        """Go on from `box`, keeping all that was learnt."""
+        self._box = box
+
+    def _locate(self, frame: Frame, around: Box) -> Candidate:
+        """The network's scores are a prior for the filter's peak, which it then pulls."""
+        window, prior, match = self._translation.window, None, None
+        if self._matcher:
+            prediction = self._matcher.predict(frame, around)
+            prior = prediction.by_shift(window.grid, window.cell(around))
+        found, colour = locate_with_colours(self._translation, self._colours, frame, around, prior)
+        if self._matcher:
+            match = self._matcher.match(prediction, found.box)
+            found = self._pulled(frame, found, match)
+        patch = self._template.extract(frame, found.box)
+        score = match.score if match else 0
+        cues = Cues(self._template.respond(patch), found.peak.height, colour, score)
+        return Candidate(found, patch, cues, match)
+
+    def _pulled(self, frame: Frame, detection: Detection, match: Match) -> Detection:
+        doubt = _USUAL_PEAK / max(detection.peak.height, _USUAL_PEAK / 5)
+        pull = min(_PULL * math.sqrt(match.score) * doubt**2, 1)
+        (x, y), (to_x, to_y) = detection.box.centre, match.box.centre
+        return self._translation.moved(frame, detection, pull * (to_x - x), pull * (to_y - y))
+
+    def _confidence(self, candidate: Candidate) -> float:
+        return self._reliability.confidence(candidate.cues)
+
+    def _network_sees(self, candidate: Candidate, above: float) -> bool:
+        return self._reliability.relative_responses(candidate.cues).network > above
+
+    def _redetect(self, frame: Frame, local: Candidate) -> Candidate:
+        # HOG gives up on a target that bends, and a search would then find a look-alike. So the
+        # network can put the search off, but only for some frames, as it is sometimes wrong too.
+        seen = self._lost_for < _PATIENCE and self._network_sees(local, _STILL_THERE)
+        if seen or self._confidence(local) >= self.options.search_below:
+            self._redetector.end_doubt()
+            if not self._matcher:  # With one, it is the network that rules look-alikes out.
+                self._redetector.scan_distractors(frame, self._box, local)
+            return local
+        better = self._redetector.better_candidates(frame, self._box, local, self._locate)
+        if self._matcher:
+            better = [each for each in better if self._network_sees(each, _THERE_INSTEAD)]
+        return max(better, key=self._confidence, default=local)
+
+    def _learn(self, frame: Frame, found: Candidate, sure: bool) -> Box:
+        """Returns the box at its new size."""
+        self._translation.learn(frame, found.detection, sure)
+        self._template.learn(found.patch, sure)
+        self._reliability.learn(found.cues)
+        box = self._scale.update(frame, found.detection.box) if self._scale else found.detection.box
+        if self._colours:
+            self._colours.learn(frame, box)
+        if self._matcher:
+            box = box.toward(found.match.box, 0, _RESIZE * found.match.score)
+            box = box.bounded(*frame.shape[1::-1])
+            self._matcher.learn(found.match, box)
+        return box

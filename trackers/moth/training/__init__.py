@@ -1,0 +1,1 @@
+"""Training moth's matching network. The TOML file is its recipe."""

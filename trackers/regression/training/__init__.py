@@ -1,0 +1,1 @@
+"""Training the regression networks. The TOML files are the built-in recipes."""

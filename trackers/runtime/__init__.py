@@ -1,0 +1,1 @@
+"""What runs the trackers: ONNX Runtime, torch, quantisation and numba."""

@@ -1,0 +1,1 @@
+"""`sotkit train`: from a recipe to the task that it names."""
