@@ -1,47 +1,46 @@
-"""How often `lost` is true while the target is hidden, while it is gone, and while all is well.
-
-For absence, 50 frames of each sequence are followed by 20 with the target painted out.
-"""
+"""Average overlap, and how often `lost` is true: while the target is absent, at an overlap under
+0.1 or absent, and at one over 0.5. On the sequences as they are, and on scenarios.py's."""
 
 import collections
 
 import common
-import cv2
 import numpy as np
+import scenarios
 
 
-def painted_out(frame, box):
-    mask = np.zeros(frame.shape[:2], np.uint8)
-    cv2.rectangle(mask, [round(value) for value in box.scaled(1.3)], 1, cv2.FILLED)
-    return cv2.inpaint(frame, mask, 2, cv2.INPAINT_TELEA)
+def run(tracker, frames, truths):
+    """Overlap and `lost` for each labelled frame. The overlap with an absent target is NaN."""
+    tracker.init(frames[0], truths[0])
+    results = zip(map(tracker.update, frames[1:]), truths[1:], strict=True)
+    return [
+        (result.box.overlap(truth) if truth else np.nan, result.lost)
+        for result, truth in results
+        if truth is not False
+    ]
 
 
-def run(tracker, frames, box):
-    tracker.init(frames[0], box)
-    return [None, *map(tracker.update, frames[1:])]
+def figures(runs):
+    overlap, lost = np.concatenate(runs).T
+    states = np.isnan(overlap), ~(overlap >= 0.1), overlap > 0.5
+    mean = np.mean([np.nanmean(np.array(each)[:, 0]) for each in runs])
+    return f"{mean:.3f}", *(f"{lost[each].mean():.1%}" if each.any() else "" for each in states)
 
 
 def main():
-    given = common.parser(__doc__, ["kcf", "mfokcf", "moth", "flow3s"]).parse_args()
+    parser = common.parser(__doc__, ["kcf", "mfokcf", "moth", "flow3s"])
+    parser.add_argument("--each", action="store_true", help="a row for each scenario")
+    given = parser.parse_args()
     trackers = {text: common.create(text) for text in given.trackers}
-    flags = collections.defaultdict(list)
-    for name, frames, truths in common.decoded(given.data):
-        absent = [*frames[:50], *map(painted_out, frames[50:70], truths[50:70])]
+    runs = collections.defaultdict(list)
+    for _, frames, truths in common.decoded(given.data):
         for text, tracker in trackers.items():
-            results = run(tracker, frames, truths[0])
-            hidden = common.hidden_frames(name)
-            flags[text, "hidden"] += [results[n].lost for n in hidden]
-            flags[text, "tracked well"] += [
-                result.lost
-                for n, result in enumerate(results)
-                if result and n not in hidden and result.box.overlap(truths[n]) > 0.5
-            ]
-            flags[text, "absent"] += [each.lost for each in run(tracker, absent, truths[0])[50:]]
-    states = ("hidden", "absent", "tracked well")
-    rows = [
-        [text, *(f"{np.mean(flags[text, state]):.1%}" for state in states)] for text in trackers
-    ]
-    common.print_table(["Tracker", *states], rows)
+            runs[text, "as filmed"].append(run(tracker, frames, truths))
+    for name, case in scenarios.scenarios(common.decoded(given.data, scenarios.LENGTH)):
+        for text, tracker in trackers.items():
+            key = name if given.each else "scenarios"
+            runs[text, key].append(run(tracker, *zip(*case, strict=True)))
+    header = ["Tracker", "Frames", "AO", "Absent", "Off or absent", "On the target"]
+    common.print_table(header, [[*key, *figures(runs[key])] for key in sorted(runs)])
 
 
 if __name__ == "__main__":

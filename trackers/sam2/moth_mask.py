@@ -28,7 +28,7 @@ class MothMask(sotkit.Tracker):
             3,
             ge=1,
             le=100,
-            description="SAM runs on one frame in this many, and whenever moth jumps. Between "
+            description="SAM runs on one frame in this many, and when moth jumps or loses it. Between "
             "them, the mask moves and stretches with moth's box.",
         )
 
@@ -51,13 +51,15 @@ class MothMask(sotkit.Tracker):
         self._mask_at = self._box = self._shown = given
         self._fit = BoxFit(given, self._mask.box)
         self._wait, self._seen, self._denials = self.options.every, True, 0
+        self._moth_lost = False
         return self._mask
 
     def update(self, frame: Frame) -> Result:
         box, confidence, lost = self._moth.update(frame)
         jumped = self._seen and box.overlap(self._box) < 0.1
         self._wait -= 1
-        if self._wait <= 0 or jumped:
+        turned, self._moth_lost = lost != self._moth_lost, lost
+        if self._wait <= 0 or jumped or (turned and lost == self._seen):
             self._wait = self.options.every
             # moth may have jumped to a look-alike, so SAM first looks where the target was.
             drawn = self._draw(frame, self._box if jumped else box, lost)
@@ -68,7 +70,7 @@ class MothMask(sotkit.Tracker):
             if self._seen:
                 box = self._learn(frame, drawn, box, lost)
         self._box = box
-        confidence = confidence / (1 + abs(confidence)) * 0.9 + 0.4 * self._seen
+        confidence = (confidence + self._seen) / 2
         if (lost and not self._seen) or self._denials > 1:
             return Result(self._shown, confidence / 2, True, Mask())
         self._shown = box

@@ -24,6 +24,7 @@ _AREA_RATE = 0.15
 _KEPT, _FOUND, _REMEMBERED, _DOUBT, _FOUND_FAR, _SURE = 0.35, 0.5, 0.5, 0.55, 0.7, 0.8
 # Logits of presence.
 _GONE, _LIKELY, _CERTAIN = -1.0, 2.0, 4.0
+_SOME_EVIDENCE, _CLEAR_EVIDENCE, _DOUBTS_A_SEARCH = -0.3, 2.0, 3
 _PATIENCE = 6  # Frames to wait for a target that may only be blurred, before looking elsewhere.
 
 
@@ -56,7 +57,7 @@ class Sam2Window(sotkit.Tracker):
         mask = self._segmenter.anchor(frame, box, window_at(given.centre, self._side, frame))
         self._box, self._velocity, self._missed = mask.box, np.zeros(2), 0
         self._usual_area, self._usual_size = float(mask.area), np.array(mask.box[2:])
-        self._search, self._shown = Search(frame, mask.box), given
+        self._search, self._shown, self._doubted = Search(frame, mask.box), given, 0
         self._steady = None if isinstance(box, Mask) else SteadyBox(frame, given, mask.box)
         self._visibility = Visibility(masks=isinstance(box, Mask))
         return mask
@@ -69,21 +70,29 @@ class Sam2Window(sotkit.Tracker):
             return Result(self._shown, 0.0, True, mask)
         self._learn(frame, found)
         self._shown = self._steady.update(frame, self._box) if self._steady else self._box
-        confidence = self._visibility.confidence(found)
+        confidence = self._visibility.update(found)
         return Result(self._shown, confidence, confidence < 0.5, mask)
 
     def _locate(self, frame: Frame) -> Proposal | None:
         expected = self._box.moved(*self._velocity.tolist())
         local = self._follow(frame, expected)
         if self._accepts(local, expected):
-            return local
+            # A mask that stays doubtful may be a look-alike's.
+            evidence = self._visibility.evidence(local)
+            self._doubted = self._doubted + 1 if evidence < 0 else 0
+            due = self._doubted and self._doubted % _DOUBTS_A_SEARCH == 0
+            return (due and self._elsewhere(frame, local.window, _CLEAR_EVIDENCE)) or local
         if self._missed < _PATIENCE and local.presence > _GONE:
             return None
-        if not (window := self._search.next_window(frame, self._box, self._side, local.window)):
+        return self._elsewhere(frame, local.window, _SOME_EVIDENCE)
+
+    def _elsewhere(self, frame: Frame, seen: Box, least: float) -> Proposal | None:
+        if not (window := self._search.next_window(frame, self._box, self._side, seen)):
             return None
         far = self._best(frame, window, None)
         sure = far.presence > _LIKELY and far.overlap > _FOUND_FAR
-        return far if sure and 0.3 < far.area / self._usual_area < 4 else None
+        sized = 0.3 < far.area / self._usual_area < 4
+        return far if sure and sized and self._visibility.evidence(far) > least else None
 
     def _follow(self, frame: Frame, expected: Box) -> Proposal:
         """The best mask near `expected`, after a second look if the first leaves doubt."""
@@ -148,7 +157,8 @@ class Sam2Window(sotkit.Tracker):
         self._side *= (wanted / self._side) ** (_GROW if wanted > self._side else _SHRINK)
         if found.overlap > _REMEMBERED:
             self._segmenter.remember(found)
-            self._search.learn(frame, found.box.bounded(*frame.shape[1::-1]))
+            if not self._doubted:
+                self._search.learn(frame, found.box.bounded(*frame.shape[1::-1]))
             # A smaller mask is often an occlusion, so the usual size falls more slowly.
             rate = _AREA_RATE * found.trust * (1 if found.area > self._usual_area else 0.4)
             self._usual_area *= (found.area / self._usual_area) ** rate
