@@ -1,6 +1,8 @@
 """The one loop over several targets, which serves `track`, TraX and users' own programs."""
 
+import os
 from collections.abc import Callable, Hashable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import sotkit
@@ -21,18 +23,25 @@ class Targets:
         self._spare = [self._create()]
         self.channels: tuple[str, ...] = self._spare[0].plugin.channels
         self.gives_masks: bool = self._spare[0].plugin.gives_masks
+        self._parallel: bool = self._spare[0].plugin.runs_in_parallel
+        self._threads: ThreadPoolExecutor | None = None
         self._trackers: dict[Hashable, Any] = {}
         self._frame, self._convert = None, FrameConverter(self.channels)
 
     def step(self, frame: Any, given: Mapping[Any, Any] | None = None) -> dict[Any, Result]:
         """Every target's result in the next frame. Regions in `given` add or correct targets."""
         self._frame, given = self._convert(frame), given or {}
-        return {
-            name: self._show(name, given[name])
-            if name in given
-            else self._trackers[name].update(self._frame)
-            for name in [*self._trackers, *(each for each in given if each not in self._trackers)]
-        }
+        names = [name for name in self._trackers if name not in given]
+        spread = self._threads.map if self._threads and len(names) > 1 else map
+        updated = spread(lambda name: self._trackers[name].update(self._frame), names)
+        results = dict(zip(names, updated, strict=True))
+        results |= {name: self._show(name, region) for name, region in given.items()}
+        return {name: results[name] for name in self._trackers}
+
+    def use_all_cores(self) -> None:
+        """Update the targets in parallel, if their tracker gains from that."""
+        if self._parallel:
+            self._threads = ThreadPoolExecutor(os.cpu_count())
 
     def add(self, name: Hashable, region: Any) -> Result:
         """Start a target in the frame of the last step."""

@@ -4,8 +4,12 @@ Each scenario tracks a while, has the event, and then shows the target again. It
 their true boxes, or None where the target is absent and False where that is a matter of opinion.
 """
 
+import collections
+
 import cv2
 import numpy as np
+
+from sotkit import Box
 
 LEAD_IN, EVENT, AFTER = 20, 30, 10
 LENGTH = LEAD_IN + EVENT + AFTER
@@ -18,11 +22,6 @@ def _phase(number):
 
 def _label(box, shown):
     return box if shown > 0.7 else None if shown < 0.1 else False
-
-
-def _shared(box, x, y, w, h):
-    across = min(box.x + box.w, x + w) - max(box.x, x)
-    return max(across, 0) * max(min(box.y + box.h, y + h) - max(box.y, y), 0) / (box.w * box.h)
 
 
 def _pasted(frame, patch, box):
@@ -42,7 +41,7 @@ def exit(frames, boxes, other):
         )
         move = np.array([[1.0, 0, dx], [0, 1, 0]])
         moved = cv2.warpAffine(frame, move, (width, height), borderMode=cv2.BORDER_REPLICATE)
-        yield moved, _label(box.moved(dx, 0), _shared(box, -dx, -height, width, 3 * height))
+        yield moved, _label(box.moved(dx, 0), box.share_in(Box(-dx, -height, width, 3 * height)))
 
 
 def cut(frames, boxes, other):
@@ -59,7 +58,7 @@ def occlusion(frames, boxes, other):
         if _phase(number):
             piece = other[number][len(other[0]) // 4 :, other[0].shape[1] // 3 :][:120, :120]
             frame = _pasted(frame, piece, cover)
-        yield frame, _label(box, 1 - _shared(box, *cover))
+        yield frame, _label(box, 1 - box.share_in(cover))
 
 
 def painted_out(frames, boxes, other):
@@ -91,11 +90,13 @@ def look_alike(frames, boxes, other):
 SCENARIOS = (exit, cut, occlusion, painted_out, look_alike)
 
 
-def scenarios(sequences):
-    """Each scenario's name and frames, on the start of each sequence that shows its target."""
-    other = None
-    for _, frames, boxes in sequences:
-        if len(frames) >= LENGTH and all(boxes[:LENGTH]):
-            for scenario in SCENARIOS if other else ():
-                yield scenario.__name__, list(scenario(frames[:LENGTH], boxes[:LENGTH], other))
-            other = frames[:LENGTH]
+def scenarios(sequences, each=True):
+    """Names and frames, on the start of each sequence that shows its target throughout: `each`
+    scenario, or else one of them in turn."""
+    others = collections.deque(maxlen=5)  # Neighbours may be parts of one video.
+    usable = (s for s in sequences if len(s[1]) >= LENGTH and all(s[2][:LENGTH]))
+    for number, (_, frames, boxes) in enumerate(usable):
+        chosen = SCENARIOS if each else [SCENARIOS[number % len(SCENARIOS)]]
+        for scenario in chosen if others else ():
+            yield scenario.__name__, list(scenario(frames[:LENGTH], boxes[:LENGTH], others[0]))
+        others.append(frames[:LENGTH])

@@ -43,7 +43,10 @@ def write_sequence(folder, channels, masks, absent, several):
             )
     lines = [f"channels.{each}={each}/%08d.png\n" for each in channels]
     (folder / "sequence").write_text("".join([*lines, "fps=20\n"]))
+    (folder / "evaluation.tag").write_text("1\n" * LENGTH)
     objects = {"_1": first, "_2": second} if several else {"": second if absent else first}
+    if several:
+        objects["__ignore"] = [None] * LENGTH
     for suffix, regions in objects.items():
         rows = [region_text(each if masks else each.box) if each else "0" for each in regions]
         (folder / f"groundtruth{suffix}.txt").write_text("\n".join(rows) + "\n")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .errors import SotkitError
-from .frames import FrameConverter, size_of
+from .frames import FrameConverter, PilFrame, size_of
 from .regions import Box, Mask, Region, as_region, to_box
 from .tracker import Result, Tracker
 
@@ -37,7 +37,8 @@ class CheckedTracker(Tracker):
 
     def init(self, frame: Any, box: Any) -> Result:
         """Start on the target in `box`: x, y, w, h, a `Polygon` or a `Mask`."""
-        self._box, self._convert = None, FrameConverter(self.plugin.channels)
+        self._box = None
+        self._convert = FrameConverter(self.plugin.channels, self.plugin.samples_frames)
         frame = self._convert(frame)
         self._size = size_of(frame)
         return self._show(self.plugin.init, frame, box)
@@ -84,6 +85,8 @@ class CheckedTracker(Tracker):
     def _lend(self, frame: Any) -> Any:
         if isinstance(frame, dict):
             return {channel: self._lend(each) for channel, each in frame.items()}
+        if isinstance(frame, PilFrame):
+            return frame
         if not self.plugin.borrows_frames:
             return frame.copy()
         view = frame.view()

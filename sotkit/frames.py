@@ -10,9 +10,34 @@ from .errors import SotkitError
 from .regions.mask import MAX_SIDE
 from .tracker import Frame
 
-_TO_BGR = {1: cv2.COLOR_GRAY2BGR, 4: cv2.COLOR_BGRA2BGR}
+TO_BGR = {1: cv2.COLOR_GRAY2BGR, 4: cv2.COLOR_BGRA2BGR}
 _OUTLIERS = 0.1  # Percent of pixels at each end, such as a thermal sensor's dead ones.
 _HEADROOM = 0.15
+
+
+class PilFrame:
+    """A PIL image, of which only the parts that are asked for become arrays."""
+
+    MODES = ("RGB", "RGBA", "L")
+    _MARGIN = 8
+
+    def __init__(self, image: Any) -> None:
+        check_size(*image.size)
+        self._image, self.shape = image, (image.height, image.width, 3)
+        self._part: tuple[np.ndarray, int, int] = np.empty((0, 0)), 0, 0
+
+    def part(self, left: int, top: int, right: int, bottom: int) -> np.ndarray:
+        """Those columns and rows, which lie inside it. A tracker's next part is often in this."""
+        pixels, x, y = self._part
+        if left < x or top < y or right > x + pixels.shape[1] or bottom > y + len(pixels):
+            x, y = max(left - self._MARGIN, 0), max(top - self._MARGIN, 0)
+            end = (
+                min(right + self._MARGIN, self.shape[1]),
+                min(bottom + self._MARGIN, self.shape[0]),
+            )
+            pixels = from_pil(self._image.crop((x, y, *end)))
+            self._part = pixels, x, y
+        return pixels[top - y : bottom - y, left - x : right - x]
 
 
 class FrameConverter:
@@ -22,8 +47,9 @@ class FrameConverter:
     and then kept, so that nothing flickers when something hot or near comes into view.
     """
 
-    def __init__(self, channels: tuple[str, ...]) -> None:
-        self._channels = channels
+    def __init__(self, channels: tuple[str, ...], lazily: bool = False) -> None:
+        """If `lazily`, 8-bit frames keep their channels, for a tracker that converts its crops."""
+        self._channels, self._lazily = channels, lazily
         self._band: tuple[float, float] | None = None
 
     def __call__(self, image: Any) -> Any:
@@ -43,6 +69,8 @@ class FrameConverter:
         }
 
     def _bgr(self, image: Any) -> Frame:
+        if self._lazily and getattr(image, "mode", None) in PilFrame.MODES:
+            return PilFrame(image)  # type: ignore[return-value]
         image = _checked(image)
         if image.dtype != np.uint8:
             image = self._eight_bit(image)
@@ -50,7 +78,7 @@ class FrameConverter:
         if channels == 3 and image.strides[2] < 0:  # NumPy copies rgb[..., ::-1] a byte at a time.
             return cv2.cvtColor(image[..., ::-1], cv2.COLOR_RGB2BGR)
         image = np.ascontiguousarray(image)
-        return image if channels == 3 else cv2.cvtColor(image, _TO_BGR[channels])
+        return image if channels == 3 or self._lazily else cv2.cvtColor(image, TO_BGR[channels])
 
     def _eight_bit(self, image: np.ndarray) -> np.ndarray:
         if image.dtype != np.uint16:

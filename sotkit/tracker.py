@@ -65,6 +65,13 @@ class Tracker(ABC):
     #: the caller's frame instead of a copy.
     borrows_frames: ClassVar[bool] = False
 
+    #: Set this, with `borrows_frames`, to read frames only through `components.sampling`. Grey,
+    #: BGRA and PIL frames then come as they are.
+    samples_frames: ClassVar[bool] = False
+
+    #: Set this if separate instances gain from running in parallel threads, and can do so.
+    runs_in_parallel: ClassVar[bool] = False
+
     #: Set this to start from a `Polygon` or a `Mask` as given. Otherwise each becomes a `Box`.
     takes_masks: ClassVar[bool] = False
 

@@ -124,6 +124,13 @@ def test_flat_frames(tracker, level):
     follow_unaided(tracker, [*frames, flat, flat], boxes[0])
 
 
+def test_grey_frames_give_the_boxes_of_their_bgr_form(tracker):
+    greys = [frame[:, 30:, 1] for frame in clip("glide", 3)[0]]  # Windows pass the left edge.
+    forms = (np.asarray, Image.fromarray, lambda grey: np.dstack([grey] * 3))
+    plain, pil, bgr = (follow(tracker, [*map(f, greys)], (14, 120, 52, 60))[-1].box for f in forms)
+    assert plain == pil == pytest.approx(bgr, abs=0.3)
+
+
 def test_a_still_grey_target_stays_put(tracker):
     frames, boxes = clip()
     grey = cv2.cvtColor(frames[0], cv2.COLOR_BGR2GRAY)

@@ -59,7 +59,7 @@ def test_the_graphs_follow_transformers_own_video_model(sam):
     """Both see the same window of four frames, and keep every memory."""
     from transformers import Sam2VideoInferenceSession
 
-    from sotkit.trackers.components.sampling import sample
+    from sotkit.trackers.components.sampling import resampled, sample
     from sotkit.trackers.sam2.stages import load_published
 
     model, box = sotkit.create("sam2-window").plugin._model, FIRST[0].box
@@ -71,7 +71,7 @@ def test_the_graphs_follow_transformers_own_video_model(sam):
     session = Sam2VideoInferenceSession(video, 320, 320, dtype=torch.float32)
     segmenter = Segmenter(model, recent=6, spacing=1)
     mask = segmenter.anchor(frames[0], FIRST[0], window)
-    pixels = sample(255 * mask.to_array(300, 400).astype(np.uint8), window, (320, 320)) > 127
+    pixels = resampled(255 * mask.to_array(300, 400).astype(np.uint8), window, (320, 320)) > 127
     session.add_mask_inputs(session.obj_id_to_idx(1), 0, torch.tensor(pixels)[None, None].float())
     session.obj_with_new_inputs = [1]
     stock(session, frame_idx=0)

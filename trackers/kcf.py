@@ -5,17 +5,18 @@ from typing import Literal
 import sotkit
 from sotkit import Box, Field, Frame, Result
 
+from .components.appearance import Appearance, thumbnail
 from .components.features import Grey, Hog
 from .components.scale import ScaleFilter
 from .components.translation import TranslationFilter, Window, kernel_filters
+from .components.verdict import GONE_BELOW, LOST_BELOW
 from .runtime.jit import warm_up
 
 _SETTINGS = {"hog": (Hog, 0.5, 0.02), "grey": (Grey, 0.2, 0.075)}  # Kernel sigma, learning rate.
-_LOST_BELOW = 0.2
 
 
 class KCF(sotkit.Tracker):
-    borrows_frames = True
+    borrows_frames = samples_frames = True
 
     class Options(sotkit.Options):
         features: Literal["hog", "grey"] = Field(
@@ -55,10 +56,14 @@ class KCF(sotkit.Tracker):
             subcell=options.scale,  # A scale filter needs a well-centred patch.
         )
         self._scale = ScaleFilter(frame, box) if options.scale else None
-        self._box = box
+        self._box, self._appearance = box, Appearance(thumbnail(frame, box))
+        self.verdict = self._appearance.verdict
 
     def update(self, frame: Frame) -> Result:
         detection = self._translation.locate(frame, self._box)
-        self._translation.learn(frame, detection)
-        self._box = self._scale.update(frame, detection.box) if self._scale else detection.box
-        return Result(self._box, detection.peak.height, detection.peak.height < _LOST_BELOW)
+        # The filter's own peak stays high on any background that it has learnt.
+        confidence = self._appearance.judge(thumbnail(frame, detection.box))
+        if confidence > GONE_BELOW:
+            self._translation.learn(frame, detection)
+            self._box = self._scale.update(frame, detection.box) if self._scale else detection.box
+        return Result(self._box, confidence, confidence < LOST_BELOW)

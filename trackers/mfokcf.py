@@ -8,20 +8,21 @@ from .components.colours import ColourModel, locate_with_colours
 from .components.features import CentredHog, Features
 from .components.options import LongTermOptions
 from .components.redetection import Redetector
-from .components.reliability import Candidate, Cues, Reliability
+from .components.reliability import Candidate, Cues, Reliability, evidence_of
 from .components.scale import ScaleFilter
 from .components.template import LongTermTemplate
 from .components.translation import TranslationFilter, Window, kernel_filters
+from .components.verdict import GONE_BELOW, SURE_ABOVE, Verdict
+from .components.verdict_weights import FILTER
 from .runtime.jit import warm_up
 
 _WINDOW_SIDES, _WINDOW_PIXELS = 3.0, 128
 _KERNEL_SIGMA, _LEARNING_RATE = 0.5, 0.012
 _CUE_WEIGHTS = Cues(template=0.55, filter=0.45, colour=0.3)
-_SURE_ABOVE = 0.6
 
 
 class MFOKCF(sotkit.Tracker):
-    borrows_frames = True
+    borrows_frames = samples_frames = True
     Options = LongTermOptions
     options: LongTermOptions
 
@@ -45,6 +46,7 @@ class MFOKCF(sotkit.Tracker):
         self._colours = ColourModel(frame, box, options.histogram) if options.histogram else None
         self._reliability = Reliability(self._cue_weights)
         self._redetector = Redetector(self._template, self._reliability, options)
+        self.verdict = Verdict(FILTER, self._examine(frame, box).evidence)
 
     def update(self, frame: Frame) -> Result:
         if self._colours:
@@ -53,25 +55,28 @@ class MFOKCF(sotkit.Tracker):
         if self.options.search != "off":
             found = self._redetect(frame, found)
         self._reliability.record(found.cues)
-        confidence = self._confidence(found)
+        confidence = self.verdict.judge(found.evidence)
         lost = confidence < self.options.lost_below
-        sure = confidence > _SURE_ABOVE
-        self._box = found.detection.box if lost else self._learn(frame, found, sure)
+        if not lost or self._reliability.continues(found.cues, confidence):
+            self._box = self._learn(frame, found, sure=confidence > SURE_ABOVE)
+        elif confidence > GONE_BELOW:
+            self._box = found.detection.box
         return Result(self._box, confidence, lost)
 
     def _examine(self, frame: Frame, around: Box) -> Candidate:
         detection, colour = locate_with_colours(self._translation, self._colours, frame, around)
         patch = self._template.extract(frame, detection.box)
         cues = Cues(self._template.respond(patch), detection.peak.height, colour)
-        return Candidate(detection, patch, cues)
-
-    def _confidence(self, candidate: Candidate) -> float:
-        return self._reliability.confidence(candidate.cues)
+        evidence = evidence_of(frame, detection.box, cues, self._template, patch)
+        trust = self._colours.trust if self._colours else 0
+        return Candidate(detection, patch, cues, [*evidence, 1 - trust * (1 - colour)])
 
     def _redetect(self, frame: Frame, local: Candidate) -> Candidate:
-        if self._confidence(local) < self.options.search_below:
-            better = self._redetector.better_candidates(frame, self._box, local, self._examine)
-            return max(better, key=self._confidence, default=local)
+        lost = self.verdict.confidence(local.evidence) < self.options.lost_below
+        if lost or self._reliability.confidence(local.cues) < self.options.search_below:
+            return self._redetector.best_candidate(
+                frame, self._box, local, self._examine, self.verdict
+            )
         self._redetector.end_doubt()
         self._redetector.scan_distractors(frame, self._box, local)
         return local

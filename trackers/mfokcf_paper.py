@@ -18,7 +18,7 @@ _SURE_ABOVE = 0.6
 
 
 class PaperMFOKCF(sotkit.Tracker):
-    borrows_frames = True
+    borrows_frames = samples_frames = True
     Options = LongTermOptions
     options: LongTermOptions
 
@@ -33,7 +33,7 @@ class PaperMFOKCF(sotkit.Tracker):
             frame, box, window, Hog(), filters, _LEARNING_RATE, subcell=options.scale
         )
         self._box, self._memory = box, KernelTemplate(frame, box)
-        self._reliability = Reliability(Cues(template=1, filter=0, colour=0))
+        self._reliability = Reliability(Cues(1, 0, 0), least=Cues(0.1, 0.1, 0.1, 0.1))
         self._redetector = Redetector(self._memory, self._reliability, options)
         self._scale = ScaleFilter(frame, box) if options.scale else None
         self._colours = ColourModel(frame, box, options.histogram) if options.histogram else None

@@ -71,6 +71,7 @@ class Tracking(collections.abc.Generator):
         self.numbers: dict[str, int] = {}  # Each target's, from 1, by its name.
         self._pending = deque(self._scheduled(list(keyframes)))
         self._convert, self._size = FrameConverter(("color",)), None
+        targets.use_all_cores()
         self._steps = self._run(both_ways, draw)
 
     def add(self, name: str, region: Any) -> Result:

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from sotkit import SotkitError
-from sotkit.datasets import Sequence
+from sotkit.datasets import IGNORED, Sequence
 from sotkit.errors import unknown
 from sotkit.files import read_text
 
@@ -56,7 +56,17 @@ def check_labels(experiments: list[dict[str, Any]], sequences: list[Sequence]) -
     if len({tuple(each.channels) for each in sequences}) > 1:
         raise SotkitError("The sequences must all have the same channels.")
     needs_all = any("unsupervised" not in each["type"].lower() for each in experiments)
+    analyses = (each for experiment in experiments for each in experiment.get("analyses", ()))
+    tags = {f"{each['filter_tag']}.tag" for each in analyses if each.get("filter_tag")}
     for sequence in sequences:
+        for tag in tags - sequence.per_frame.keys():
+            raise SotkitError(
+                f"This stack scores the frames in {tag}, which {sequence.name} lacks."
+            )
+        if tags and IGNORED not in sequence.objects:
+            raise SotkitError(
+                f"The toolkit cannot score {sequence.name} by tags without groundtruth_{IGNORED}.txt."
+            )
         if needs_all and any(each.first_only for each in sequence.targets.values()):
             raise SotkitError(
                 f"{sequence.name} is labelled on its first frame only, and this stack restarts "

@@ -44,10 +44,17 @@ class Box(NamedTuple):
 
     def overlap(self, other: "Box") -> float:
         """Intersection over union."""
+        shared = self._shared(other)
+        return shared / (self.w * self.h + other.w * other.h - shared) if shared else 0.0
+
+    def share_in(self, other: "Box") -> float:
+        """How much of its area lies in the other."""
+        return self._shared(other) / (self.w * self.h)
+
+    def _shared(self, other: "Box") -> float:
         across = min(self.x + self.w, other.x + other.w) - max(self.x, other.x)
         down = min(self.y + self.h, other.y + other.h) - max(self.y, other.y)
-        shared = max(across, 0.0) * max(down, 0.0)
-        return shared / (self.w * self.h + other.w * other.h - shared) if shared else 0.0
+        return max(across, 0.0) * max(down, 0.0)
 
 
 def _bound(start: float, length: float, limit: float) -> tuple[float, float]:

@@ -5,7 +5,7 @@ import numpy as np
 
 from sotkit import Box, Frame
 
-from ..runtime.jit import jit
+from ..runtime.jit import inner, jit
 from .sampling import sample
 from .translation import Detection, TranslationFilter, Window
 
@@ -60,7 +60,7 @@ def locate_with_colours(
     return detection, min(response[round(detection.peak.dy), round(detection.peak.dx)], 1.0)
 
 
-@jit
+@inner
 def _bin(patch: Frame, y: int, x: int) -> int:
     step = 256 // _LEVELS
     blue, green, red = patch[y, x, 0] // step, patch[y, x, 1] // step, patch[y, x, 2] // step

@@ -9,7 +9,7 @@ with real parts before imaginary ones. A plane has no channel axis, and a comple
 
 import numpy as np
 
-from ..runtime.jit import jit
+from ..runtime.jit import inner, jit
 
 Grid = tuple[int, int]
 
@@ -97,13 +97,11 @@ def to_hartley(spectrum: np.ndarray, columns: int) -> np.ndarray:
     return waves
 
 
-@jit
 def _plane_from_hartley(waves: np.ndarray) -> np.ndarray:
     spectrum = from_hartley(waves.reshape(waves.shape[0], waves.shape[1], 1))
     return spectrum.reshape(len(waves), -1).view(np.complex64)
 
 
-@jit
 def _plane_to_hartley(spectrum: np.ndarray, columns: int) -> np.ndarray:
     parts = spectrum.view(np.float32).reshape(len(spectrum), -1, 2, 1)
     return to_hartley(parts, columns).reshape(len(spectrum), columns)
@@ -150,7 +148,7 @@ def energy(spectrum: np.ndarray, columns: int) -> float:
     return total / (len(spectrum) * columns)
 
 
-@jit
+@inner
 def _squares(values: np.ndarray) -> float:
     total = np.float32(0)
     for n in range(len(values)):

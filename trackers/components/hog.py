@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..runtime.jit import jit
+from ..runtime.jit import inner, jit
 
 CELL = 4
 CHANNELS = 32  # The last is zero. It makes a cell a whole number of SIMD registers.
@@ -52,7 +52,7 @@ def _histograms(grey: np.ndarray) -> np.ndarray:
     return cells
 
 
-@jit
+@inner
 def _gradients(grey: np.ndarray, y: int, dx: np.ndarray, dy: np.ndarray) -> None:
     top, bottom = max(y - 1, 0), min(y + 1, len(grey) - 1)
     above, line, below = grey[top], grey[y], grey[bottom]
@@ -66,7 +66,7 @@ def _gradients(grey: np.ndarray, y: int, dx: np.ndarray, dy: np.ndarray) -> None
     dx[-1] = (_f32(line[-1]) - _f32(line[-2])) * unit
 
 
-@jit
+@inner
 def _orient(
     dx: np.ndarray, dy: np.ndarray, stride: int, magnitudes: np.ndarray, slots: np.ndarray
 ) -> None:
@@ -82,7 +82,7 @@ def _orient(
         slots[x] = np.int32(nearest) * np.int32(stride) + np.int32(x + CELL // 2)
 
 
-@jit
+@inner
 def _pool_across(pixels: np.ndarray, pooled: np.ndarray) -> None:
     for cell in range(len(pooled)):
         x = cell * CELL
@@ -94,7 +94,7 @@ def _pool_across(pixels: np.ndarray, pooled: np.ndarray) -> None:
         )
 
 
-@jit
+@inner
 def _store_row(pooled: np.ndarray, cells: np.ndarray, row: int) -> None:
     _, rows, columns = cells.shape
     border = _f32(8 / 7)  # A cell at the border misses an eighth of its triangle.
@@ -107,7 +107,7 @@ def _store_row(pooled: np.ndarray, cells: np.ndarray, row: int) -> None:
         target[-1] *= border
 
 
-@jit
+@inner
 def _block_factors(cells: np.ndarray) -> np.ndarray:
     """For each cell, 1 / norm of its four 2x2 blocks: down-right, up-right, down-left, up-left."""
     _, rows, columns = cells.shape

@@ -16,7 +16,10 @@ class LongTermOptions(Options):
         description="Search when responses fall under this share of their mean.",
     )
     lost_below: float = Field(
-        0.48, ge=0, le=1, description="Under this share the target is lost, and nothing learns."
+        0.48,
+        ge=0,
+        le=1,
+        description="Under this confidence the target is lost, and no long-term model learns.",
     )
     scale: bool = Field(True, description="Follow the target's size with a scale filter.")
     histogram: float = Field(

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..runtime.jit import jit
+from ..runtime.jit import inner, jit
 
 
 class Peak(NamedTuple):
@@ -33,7 +33,7 @@ def _peak(response: np.ndarray, subcell: bool) -> tuple[float, float, float]:
     return dx, dy, height
 
 
-@jit
+@inner
 def _vertex(before: float, top: float, after: float) -> float:
     curvature = 2 * top - before - after
     return 0.5 * (after - before) / curvature if curvature > 1e-4 * abs(top) + 1e-12 else 0.0

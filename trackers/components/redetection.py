@@ -11,8 +11,10 @@ from .options import LongTermOptions
 from .reliability import Candidate, Reliability
 from .score_map import ScoreMap
 from .template import LongTermTemplate
+from .verdict import Verdict
 
 _LONGEST_WAIT, _LONGEST_WAIT_LOST = 10, 3
+_FOUND_ABOVE, _CERTAIN_ABOVE, _CLEAR_LEAD = 0.6, 0.75, 0.35
 _SCAN_EVERY, _SCAN_ABOVE = 30, 0.8
 
 
@@ -21,6 +23,7 @@ class RedetectionSchedule:
 
     def __init__(self) -> None:
         self._fruitless = self._wait = self._until_scan = 0
+        self.parts = 1  # How many searches cover the frame.
 
     def search_due(self, jumped: bool, lost: bool) -> bool:
         """Search at once after a jump, and ever more rarely while the doubt lasts."""
@@ -30,7 +33,8 @@ class RedetectionSchedule:
         if self._wait > 0:
             return False
         self._fruitless += 1
-        self._wait = min(self._fruitless - 2, _LONGEST_WAIT_LOST if lost else _LONGEST_WAIT)
+        longest = _LONGEST_WAIT if not lost else _LONGEST_WAIT_LOST if self.parts == 1 else 0
+        self._wait = min(self._fruitless - 1 - self.parts, longest)
         return True
 
     def end_doubt(self) -> None:
@@ -52,13 +56,14 @@ class Redetector:
         self, template: LongTermTemplate, reliability: Reliability, options: LongTermOptions
     ) -> None:
         self._template, self._reliability, self._options = template, reliability, options
-        self._schedule = RedetectionSchedule()
+        self._schedule, self._turn = RedetectionSchedule(), 0
         self._rng = np.random.default_rng(options.seed)
 
     def search(self, frame: Frame, last: Box) -> list[tuple[float, Box]]:
         """The frame's best places, and the template's response to each."""
         options, template = self._options, self._template
-        scores = ScoreMap(frame, last, template, self._rng)
+        scores = ScoreMap(frame, last, template, self._rng, self._turn)
+        self._turn, self._schedule.parts = self._turn + 1, scores.parts
         if options.search == "exhaustive":
             scores.score_everywhere()
         else:
@@ -69,20 +74,34 @@ class Redetector:
         boxes = scores.best_boxes(options.candidates)
         return [(template.respond(template.extract(frame, box)), box) for box in boxes]
 
-    def better_candidates(
-        self, frame: Frame, last: Box, local: Candidate, examine: Callable[[Frame, Box], Candidate]
-    ) -> list[Candidate]:
-        """The places that clearly beat a `local` candidate in doubt, if a search is due."""
-        reliability = self._reliability
-        lost = reliability.confidence(local.cues) < self._options.lost_below
+    def best_candidate(
+        self,
+        frame: Frame,
+        last: Box,
+        local: Candidate,
+        examine: Callable[[Frame, Box], Candidate],
+        verdict: Verdict,
+    ) -> Candidate:
+        """A place that clearly beats a `local` candidate in doubt, if a search is due."""
+        reliability, own = self._reliability, verdict.confidence(local.evidence)
+        lost = own < self._options.lost_below
         if not self._schedule.search_due(reliability.fell_at_once(local.cues), lost):
-            return []
+            return local
+
+        def confidence(candidate: Candidate) -> float:
+            return verdict.confidence(candidate.evidence)
+
+        def wins(other: Candidate) -> bool:
+            if reliability.prefers(other.cues, local.cues):
+                return confidence(other) > max(_FOUND_ABOVE, own)
+            return lost and confidence(other) > max(_CERTAIN_ABOVE, own + _CLEAR_LEAD)
+
         places = (box for match, box in self.search(frame, last) if reliability.may_match(match))
-        candidates = (examine(frame, box) for box in places)
-        return [each for each in candidates if reliability.prefers(each.cues, local.cues)]
+        return max(filter(wins, (examine(frame, b) for b in places)), key=confidence, default=local)
 
     def end_doubt(self) -> None:
         self._schedule.end_doubt()
+        self._turn = 0
 
     def scan_distractors(self, frame: Frame, last: Box, target: Candidate) -> None:
         if self._schedule.scan_due(self._reliability.confidence(target.cues)):

@@ -1,11 +1,14 @@
 """MFOKCF's adaptive threshold: responses are judged as a share of their running means."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from sotkit import Box, Frame
+
+from .template import LongTermTemplate
 from .translation import Detection
 
 _MEAN_RATE, _EARLY_RATE = 0.01, 0.7
@@ -13,6 +16,7 @@ _FIRST_MEAN = 0.8  # Of the second frame's responses, which are nearly the first
 _DISTRACTOR_DECAY = 0.8
 _COLOUR_VETO, _COLOURS_KEPT, _WORSE = 0.06, 0.6, 0.55
 _SUDDEN_FALL, _FALLEN_BELOW = 0.6, 0.55
+_FAINTEST_VERDICT, _CONTINUES_ABOVE = 0.15, 0.48
 
 
 class Cues(NamedTuple):
@@ -24,13 +28,26 @@ class Cues(NamedTuple):
     network: float = 0.0
 
 
+# A target that is hidden in the second frame must not set the standard.
+_LEAST_AT_FIRST = Cues(template=0.6, filter=0.4, colour=0.4, network=0.3)
+
+
 class Candidate(NamedTuple):
     """A place where the target may be, the long-term template's patch of it, and its cues."""
 
     detection: Detection
     patch: np.ndarray
     cues: Cues
+    evidence: Sequence[float] = ()  # The cues for the tracker's verdict.
     match: Any = None  # From a tracker's own network.
+
+
+def evidence_of(
+    frame: Frame, box: Box, cues: Cues, template: LongTermTemplate, patch: np.ndarray
+) -> list[float]:
+    """What any filter with a long-term template can tell its verdict."""
+    inside = box.share_in(Box(0, 0, frame.shape[1], frame.shape[0]))
+    return [inside, min(cues.filter, 1), cues.template, template.respond_as_at_first(patch)]
 
 
 class _Bar(NamedTuple):
@@ -45,8 +62,8 @@ _BAR, _BAR_AFTER_JUMP = _Bar(0.6, 0.25, 1.3), _Bar(0.55, 0.12, 0.75)
 
 
 class Reliability:
-    def __init__(self, cue_weights: Cues) -> None:
-        self._cue_weights = cue_weights
+    def __init__(self, cue_weights: Cues, least: Cues = _LEAST_AT_FIRST) -> None:
+        self._cue_weights, self._least = cue_weights, least
         self._means = np.empty(0)
         self._recent = deque([Cues(0, 0, 0)], maxlen=3)
         self._updates = 0
@@ -63,6 +80,10 @@ class Reliability:
     def confidence(self, cues: Cues) -> float:
         return float(self._weights @ self._relative(cues))
 
+    def continues(self, cues: Cues, verdict: float) -> bool:
+        """Whether a box in doubt still responds well enough for the filter to go on learning."""
+        return verdict > _FAINTEST_VERDICT and self.confidence(cues) > _CONTINUES_ABOVE
+
     def record(self, cues: Cues) -> None:
         """Every frame's final cues, lost or not."""
         self._recent.append(cues)
@@ -71,7 +92,8 @@ class Reliability:
         # The rate starts high, so that the means do not rest on one frame.
         self._updates += 1
         rate = max(_MEAN_RATE, _EARLY_RATE / (self._updates + 3))
-        self._means = np.maximum(self._means + rate * (cues - self._means), 0.01)
+        means = self._means_for(cues)
+        self._means = np.maximum(means + rate * (cues - means), 0.01)
 
     def record_distractors(self, matches: Iterable[float]) -> None:
         """The template's responses to other objects, seen while the target was in view."""
@@ -107,7 +129,9 @@ class Reliability:
         )
 
     def _relative(self, cues: Cues) -> np.ndarray:
-        responses = np.array(cues)
+        return np.array(cues) / self._means_for(cues)
+
+    def _means_for(self, cues: Cues) -> np.ndarray:
         if not self._means.size:
-            self._means = _FIRST_MEAN * np.maximum(responses, 0.1)
-        return responses / self._means
+            self._means = _FIRST_MEAN * np.maximum(cues, self._least)
+        return self._means

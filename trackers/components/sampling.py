@@ -4,32 +4,45 @@ import cv2
 import numpy as np
 
 from sotkit import Box, Frame
+from sotkit.frames import TO_BGR, PilFrame
+
+Fill = tuple[float, ...] | None
 
 
-def sample(
-    frame: Frame, window: Box, size: tuple[int, int], fill: tuple[float, ...] | None = None
-) -> Frame:
-    """`window` resampled to `size` (width, height). Outside the frame: `fill`, or its edge."""
+def sample(frame: Frame, window: Box, size: tuple[int, int], fill: Fill = None) -> Frame:
+    """`window` as BGR of `size` (width, height). Outside the frame: `fill`, or its edge."""
+    patch = resampled(frame, window, size, fill)
+    if (
+        patch.ndim == 2
+        and fill
+        and window.share_in(Box(1, 1, *np.subtract(frame.shape[1::-1], 2))) < 0.99999
+    ):
+        return cv2.merge([resampled(frame, window, size, (level,)) for level in fill])
+    channels = patch.shape[2] if patch.ndim == 3 else 1
+    return patch if channels == 3 else cv2.cvtColor(patch, TO_BGR[channels])
+
+
+def resampled(image: Frame, window: Box, size: tuple[int, int], fill: Fill = None) -> Frame:
+    """The same, in the image's own channels."""
+    x, y, w, h = window
     width, height = size
-    if window.w * window.h > 4 * width * height:
-        # Bilinear sampling alone would skip most pixels, and fine texture would flicker.
-        doubled = _warp(frame, window, 2 * width, 2 * height, fill)
-        return cv2.resize(doubled, size, interpolation=cv2.INTER_AREA)
-    return _warp(frame, window, width, height, fill)
-
-
-def _warp(
-    frame: Frame, window: Box, width: int, height: int, fill: tuple[float, ...] | None
-) -> Frame:
-    step_x, step_y = window.w / width, window.h / height
-    to_frame = np.array(
-        [[step_x, 0, window.x + (step_x - 1) / 2], [0, step_y, window.y + (step_y - 1) / 2]]
-    )
-    return cv2.warpAffine(
-        frame,
-        to_frame,
+    # Bilinear sampling alone would skip most pixels, and fine texture would flicker.
+    if halved := w * h > 4 * width * height:
+        width, height = 2 * width, 2 * height
+    rows, columns = image.shape[:2]
+    left, top = min(max(int(x) - 2, 0), columns - 1), min(max(int(y) - 2, 0), rows - 1)
+    right, bottom = min(max(int(x + w) + 3, 1), columns), min(max(int(y + h) + 3, 1), rows)
+    lazy = isinstance(image, PilFrame)
+    part = image.part(left, top, right, bottom) if lazy else image[top:bottom, left:right]  # type: ignore[attr-defined]
+    step_x, step_y = w / width, h / height
+    patch = cv2.warpAffine(
+        part,
+        np.array(
+            [[step_x, 0, x - left + (step_x - 1) / 2], [0, step_y, y - top + (step_y - 1) / 2]]
+        ),
         (width, height),
         flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
         borderMode=cv2.BORDER_REPLICATE if fill is None else cv2.BORDER_CONSTANT,
         borderValue=fill or (0,),
     )
+    return cv2.resize(patch, size, interpolation=cv2.INTER_AREA) if halved else patch

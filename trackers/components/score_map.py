@@ -11,8 +11,8 @@ from .features import hog_of
 from .hog import CHANNELS
 from .template import LongTermTemplate
 
-# A 1080p frame at full resolution. Past it, each search covers one part of the frame.
-_MOST_CELLS = 130_000
+# It bounds the time of an update. Past it, searches cover the frame's parts in turn.
+_MOST_CELLS = 40_000
 _UNSEEN = np.float32(-2)
 
 
@@ -20,7 +20,12 @@ class ScoreMap:
     """How well the template correlates at each place, worked out only where it is asked for."""
 
     def __init__(
-        self, frame: Frame, box: Box, template: LongTermTemplate, rng: np.random.Generator
+        self,
+        frame: Frame,
+        box: Box,
+        template: LongTermTemplate,
+        rng: np.random.Generator,
+        turn: int,
     ) -> None:
         self._box = box
         query = template.query
@@ -36,9 +41,11 @@ class ScoreMap:
         size = [
             max(int(n * share), least) for n, least in zip(wanted, (columns, rows), strict=True)
         ]
-        # A random start also varies how cells fall on the target from one search to the next.
-        slack = np.subtract(wanted, size)
-        start = (rng.uniform(-0.5, 1.5, 2).clip(0, 1) * slack - 0.5 - rng.random(2)) * self._step
+        middle = np.divide(box.centre, self._step) + 1
+        corners = _parts(np.array(wanted), np.array(size), np.array([columns, rows]), middle)
+        self.parts = len(corners)
+        # A random start varies how cells fall on the target from one search to the next.
+        start = (corners[turn % self.parts] - 0.5 - rng.random(2)) * self._step
         left, top = start.tolist()
         self._region = Box(left, top, size[0] * self._step[0], size[1] * self._step[1])
         self._hog = hog_of(frame, self._region, (size[1], size[0])).reshape(size[1], -1)
@@ -72,6 +79,17 @@ class ScoreMap:
             top, left = max(row - rows // 2, 0), max(column - columns // 2, 0)
             scores[top : row + rows // 2 + 1, left : column + columns // 2 + 1] = _UNSEEN
         return boxes
+
+
+def _parts(whole: np.ndarray, size: np.ndarray, span: np.ndarray, middle: np.ndarray) -> np.ndarray:
+    """Corners of parts of `size` that overlap by `span`: one around `middle`, then nearest first."""
+    slack = whole - size
+    if not slack.any():
+        return np.zeros((1, 2))
+    counts = np.ceil(slack / np.maximum(size - span, 1)).astype(int) + 1
+    grid = np.dstack(np.meshgrid(*map(np.linspace, (0, 0), slack, counts))).reshape(-1, 2)
+    near = (middle - size / 2).clip(0, slack)
+    return np.vstack([near, grid[np.argsort(np.hypot(*(grid - near).T))]])
 
 
 @jit

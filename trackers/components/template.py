@@ -36,8 +36,10 @@ class LongTermTemplate:
         return hog_of(frame, self.region(box), self._grid)
 
     def respond(self, patch: np.ndarray) -> float:
-        a, b = centred(patch.copy()).ravel(), centred(self.template.copy()).ravel()
-        return float(a @ b) / math.sqrt((a @ a) * (b @ b) + 1e-9)
+        return _correlation(patch, self.template)
+
+    def respond_as_at_first(self, patch: np.ndarray) -> float:
+        return _correlation(patch, self._first)
 
     @property
     def query(self) -> np.ndarray:
@@ -49,6 +51,11 @@ class LongTermTemplate:
         if sure:
             blend(self.template, patch, _RATE)
             blend(self.template, self._first, _ANCHORING)
+
+
+def _correlation(patch: np.ndarray, template: np.ndarray) -> float:
+    a, b = centred(patch.copy()).ravel(), centred(template.copy()).ravel()
+    return float(a @ b) / math.sqrt((a @ a) * (b @ b) + 1e-9)
 
 
 class KernelTemplate(LongTermTemplate):

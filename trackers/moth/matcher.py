@@ -24,7 +24,7 @@ _FIT_TRUST = 0.5  # Share of the first box's difference from the network's that 
 class Match(NamedTuple):
     box: Box
     score: float
-    prediction: Prediction
+    template: np.ndarray | None = None  # The features of the box that the tracker settles on.
 
 
 class Matcher:
@@ -50,12 +50,16 @@ class Matcher:
     def match(self, prediction: Prediction, near: Box) -> Match:
         box, score = prediction.near(near)
         fitted = Box.around(*box.centre, box.w * self._fit[0], box.h * self._fit[1])
-        return Match(fitted, score, prediction)
+        return Match(fitted, score)
 
-    def learn(self, match: Match, box: Box) -> None:
+    def likeness(self, match: Match) -> list[float]:
+        """Mean cosines with the first template's points, and with the recent one's."""
+        return (self._templates.reshape(2, -1) @ np.ravel(match.template) / POINTS**2).tolist()
+
+    def learn(self, match: Match) -> None:
         if match.score > _LEARN_ABOVE:
             recent = self._templates[1]
-            recent += _RECENT_RATE * (match.prediction.template(box) - recent)
+            recent += _RECENT_RATE * (match.template - recent)
 
 
 def _session(weights: Weights) -> Session:

@@ -15,10 +15,12 @@ from ..components.colours import ColourModel, locate_with_colours
 from ..components.features import CentredHog, ColourHog
 from ..components.options import LongTermOptions
 from ..components.redetection import Redetector
-from ..components.reliability import Candidate, Cues, Reliability
+from ..components.reliability import Candidate, Cues, Reliability, evidence_of
 from ..components.scale import ScaleFilter
 from ..components.template import LongTermTemplate
 from ..components.translation import Detection, background_aware_translation
+from ..components.verdict import GONE_BELOW, SURE_ABOVE, Verdict
+from ..components.verdict_weights import FILTER, MOTH
 from ..runtime.jit import warm_up
 from .matcher import SHIPPED, Match, Matcher
 
@@ -26,13 +28,12 @@ _CUE_WEIGHTS = Cues(template=0.55, filter=0.45, colour=0.3, network=0.5)
 # Shares of the way to the network's box, at a score of one. The pull is for the filter's usual
 # peak, and grows as that fades.
 _PULL, _USUAL_PEAK, _RESIZE = 0.3, 0.5, 0.16
-_STILL_THERE, _THERE_INSTEAD = 0.35, 0.7  # Shares of the network's mean score.
+_STILL_THERE = 0.35  # A share of the network's mean score.
 _PATIENCE = 8
-_SURE_ABOVE, _NOISE_BELOW = 0.6, 0.04
 
 
 class Moth(sotkit.Tracker):
-    borrows_frames = True
+    borrows_frames = samples_frames = True
 
     class Options(LongTermOptions):
         search: Literal["moths", "exhaustive", "off"] = Field(
@@ -66,6 +67,7 @@ class Moth(sotkit.Tracker):
         self._colours = ColourModel(frame, box, options.histogram) if options.histogram else None
         if self._matcher:
             self._matcher.start(frame, box)
+        self.verdict = Verdict(MOTH if self._matcher else FILTER, self._locate(frame, box).evidence)
 
     def update(self, frame: Frame) -> Result:
         if self._colours:
@@ -74,13 +76,14 @@ class Moth(sotkit.Tracker):
         if self.options.search != "off":
             found = self._redetect(frame, found)
         self._reliability.record(found.cues)
-        confidence = self._confidence(found)
-        if lost := confidence < self.options.lost_below:
-            box = self._box if confidence < _NOISE_BELOW else found.detection.box
-        else:
-            box = self._learn(frame, found, sure=confidence > _SURE_ABOVE)
-        self._box, self._lost_for = box, self._lost_for + 1 if lost else 0
-        return Result(box, confidence, lost)
+        confidence = self.verdict.judge(found.evidence)
+        lost = confidence < self.options.lost_below
+        # A doubtful target may only have changed, and the filter must keep up with it.
+        if not lost or self._reliability.continues(found.cues, confidence):
+            self._box = self._learn(frame, found, sure=confidence > SURE_ABOVE)
+        elif confidence > GONE_BELOW:
+            self._box = found.detection.box
+        return Result(self._box, confidence, lost)
 
     def move_to(self, box: Box) -> None:
         """Go on from `box`, keeping all that was learnt."""
@@ -96,10 +99,15 @@ class Moth(sotkit.Tracker):
         if self._matcher:
             match = self._matcher.match(prediction, found.box)
             found = self._pulled(frame, found, match)
+            match = match._replace(template=prediction.template(found.box))
         patch = self._template.extract(frame, found.box)
         score = match.score if match else 0
         cues = Cues(self._template.respond(patch), found.peak.height, colour, score)
-        return Candidate(found, patch, cues, match)
+        evidence = evidence_of(frame, found.box, cues, self._template, patch)
+        evidence += (
+            [math.sqrt(score), *self._matcher.likeness(match)] if match and self._matcher else [1]
+        )
+        return Candidate(found, patch, cues, evidence, match)
 
     def _pulled(self, frame: Frame, detection: Detection, match: Match) -> Detection:
         doubt = _USUAL_PEAK / max(detection.peak.height, _USUAL_PEAK / 5)
@@ -107,25 +115,22 @@ class Moth(sotkit.Tracker):
         (x, y), (to_x, to_y) = detection.box.centre, match.box.centre
         return self._translation.moved(frame, detection, pull * (to_x - x), pull * (to_y - y))
 
-    def _confidence(self, candidate: Candidate) -> float:
-        return self._reliability.confidence(candidate.cues)
-
-    def _network_sees(self, candidate: Candidate, above: float) -> bool:
-        return self._reliability.relative_responses(candidate.cues).network > above
-
     def _redetect(self, frame: Frame, local: Candidate) -> Candidate:
-        # HOG gives up on a target that bends, and a search would then find a look-alike. So the
-        # network can put the search off, but only for some frames, as it is sometimes wrong too.
-        seen = self._lost_for < _PATIENCE and self._network_sees(local, _STILL_THERE)
-        if seen or self._confidence(local) >= self.options.search_below:
-            self._redetector.end_doubt()
-            if not self._matcher:  # With one, it is the network that rules look-alikes out.
-                self._redetector.scan_distractors(frame, self._box, local)
-            return local
-        better = self._redetector.better_candidates(frame, self._box, local, self._locate)
-        if self._matcher:
-            better = [each for each in better if self._network_sees(each, _THERE_INSTEAD)]
-        return max(better, key=self._confidence, default=local)
+        reliability = self._reliability
+        confidence = self.verdict.confidence(local.evidence)
+        lost = confidence < self.options.lost_below
+        # HOG gives up on a target that bends, and a search would then find a look-alike.
+        seen = reliability.relative_responses(local.cues).network > _STILL_THERE
+        self._lost_for = self._lost_for + 1 if lost else 0
+        doubt = lost or reliability.confidence(local.cues) < self.options.search_below
+        if doubt and (not seen or self._lost_for > _PATIENCE or confidence < GONE_BELOW):
+            return self._redetector.best_candidate(
+                frame, self._box, local, self._locate, self.verdict
+            )
+        self._redetector.end_doubt()
+        if not self._matcher:  # With one, it is the network that rules look-alikes out.
+            self._redetector.scan_distractors(frame, self._box, local)
+        return local
 
     def _learn(self, frame: Frame, found: Candidate, sure: bool) -> Box:
         """Returns the box at its new size."""
@@ -138,5 +143,5 @@ class Moth(sotkit.Tracker):
         if self._matcher:
             box = box.toward(found.match.box, 0, _RESIZE * found.match.score)
             box = box.bounded(*frame.shape[1::-1])
-            self._matcher.learn(found.match, box)
+            self._matcher.learn(found.match)
         return box

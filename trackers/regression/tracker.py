@@ -10,7 +10,8 @@ import numpy as np
 import sotkit
 from sotkit import Box, Field, Frame, Result
 
-from .appearance import Appearance, thumbnail
+from ..components.appearance import Appearance, Thumbnail, thumbnail
+from ..components.verdict import GONE_BELOW, LOST_BELOW
 from .architecture import NETWORKS, streams_of
 from .crops import crop, from_corners
 from .flow import enlarged, optical_flow
@@ -21,11 +22,10 @@ _SETTLED = 0.06  # A move under this share of the box needs no second look.
 _LONGEST_HOLD = 30
 _SMALLEST_SIDE = 4.0
 _SIZE_RANGE = 4.0
-_LOST_BELOW = 0.25
 
 
 class RegressionTracker(sotkit.Tracker):
-    borrows_frames = True
+    borrows_frames = samples_frames = runs_in_parallel = True
 
     class Options(sotkit.Options):
         network: Literal[NETWORKS] = Field(  # type: ignore[valid-type]
@@ -45,8 +45,8 @@ class RegressionTracker(sotkit.Tracker):
             0.5,
             ge=-1,
             le=1,
-            description="Under this confidence the target is taken as hidden, and the previous "
-            "crop is held for up to 30 frames. The paper: -1.",
+            description="Under this correlation with its usual look, the target is taken as hidden, "
+            "and the previous crop is held for up to 30 frames. The paper: -1.",
         )
         first_share: float = Field(
             0.5,
@@ -65,8 +65,8 @@ class RegressionTracker(sotkit.Tracker):
             0.2,
             ge=0,
             le=1,
-            description="Share of a predicted change of size that is applied, times the "
-            "confidence. 1 applies it all, as in the paper.",
+            description="Share of a predicted change of size that is applied, times that "
+            "correlation. 1 applies it all, as in the paper.",
         )
 
     options: Options
@@ -84,9 +84,10 @@ class RegressionTracker(sotkit.Tracker):
 
     def init(self, frame: Frame, box: Box) -> None:
         self._box = self._first = box
-        self._confidence = 1.0
+        self._correlation = 1.0
         seen = thumbnail(frame, box)
         self._appearance = Appearance(seen)
+        self.verdict = self._appearance.verdict
         self._renew_previous(frame, seen)
         self._first_features = self._previous_features
 
@@ -98,18 +99,21 @@ class RegressionTracker(sotkit.Tracker):
             around = around.moved(dx, dy)
             if abs(dx) < _SETTLED * around.w and abs(dy) < _SETTLED * around.h:
                 break
-        self._box = self._restrained(found, frame)
+        found = self._restrained(found, frame)
 
-        seen = thumbnail(frame, self._box)
-        similarity = float(seen @ self._previous_thumbnail)
+        seen = thumbnail(frame, found)
+        correlation, confidence = self._appearance.correlation(seen), self._appearance.judge(seen)
+        if confidence < GONE_BELOW:
+            return Result(self._box, confidence, True)
+        self._box, self._correlation = found, correlation
+        similarity = float(seen.pattern @ self._previous_thumbnail.pattern)
         self._age += 1
-        confidence = self._confidence = self._appearance.rate(seen)
-        hidden = confidence < self.options.hold_below and self._age <= _LONGEST_HOLD
+        hidden = correlation < self.options.hold_below and self._age <= _LONGEST_HOLD
         if similarity <= self.options.renew_below + 1e-4 and not hidden:
             self._renew_previous(frame, seen)
-        return Result(self._box, confidence, confidence < _LOST_BELOW)
+        return Result(self._box, confidence, confidence < LOST_BELOW)
 
-    def _renew_previous(self, frame: Frame, seen: np.ndarray) -> None:
+    def _renew_previous(self, frame: Frame, seen: Thumbnail) -> None:
         self._previous = crop(frame, self._box, self._architecture)
         self._previous_thumbnail, self._age = seen, 0
         wanted = "previous" in self._streams
@@ -138,7 +142,7 @@ class RegressionTracker(sotkit.Tracker):
     def _restrained(self, found: Box, frame: Frame) -> Box:
         """After a loss, a network's bias would otherwise shrink or grow the box without end."""
         centre, size, rate = [], [], self.options.resize_rate
-        rate *= 1 if rate == 1 else self._confidence
+        rate *= 1 if rate == 1 else self._correlation
         axes = zip(
             found.centre, found[2:], self._box[2:], self._first[2:], frame.shape[1::-1], strict=True
         )

@@ -5,6 +5,7 @@ can make its index name the wrong code. So each process gives numba a private fo
 one archive that is replaced whole and is named after all the sources.
 """
 
+import logging
 import os
 import shutil
 import tempfile
@@ -25,6 +26,8 @@ from sotkit.provenance import digest
 
 Function = TypeVar("Function", bound=Callable)
 
+_SETTINGS: dict[str, Any] = {"nogil": True, "fastmath": True, "error_model": "numpy"}
+_SETTINGS["no_cfunc_wrapper"] = True
 _ROOM_NEEDED = 4_000_000
 _SOURCES = [Path(__file__), Path(__file__).parent.parent / "components"]
 _compiled: list[Any] = []
@@ -35,8 +38,13 @@ _lock = threading.RLock()
 
 def jit(function: Function) -> Function:
     """Compile on first use, free of the GIL so that threads run in parallel."""
-    _compiled.append(numba.njit(function, nogil=True, fastmath=True, error_model="numpy"))
+    _compiled.append(numba.njit(function, **_SETTINGS))
     return _compiled[-1]
+
+
+def inner(function: Function) -> Function:
+    """For a function that only compiled code calls. It compiles sooner without a way in."""
+    return numba.extending.register_jitable(**_SETTINGS)(function)
 
 
 def warm_up(tracker: Tracker) -> None:
@@ -86,6 +94,8 @@ def _unpacked(archive: Path) -> Iterator[None]:
             shutil.unpack_archive(archive, folder)
         except (OSError, zipfile.BadZipFile, zlib.error, EOFError):
             shutil.rmtree(folder)
+            if not _warm:
+                logging.getLogger("sotkit").warning("Compiling the trackers' inner loops, once.")
         _cache_in(folder)
         before = _dates(folder)
         yield

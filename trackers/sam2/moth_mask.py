@@ -21,7 +21,7 @@ _GONE = -1.0  # A logit of presence.
 
 
 class MothMask(sotkit.Tracker):
-    borrows_frames = takes_masks = gives_masks = True
+    borrows_frames = samples_frames = runs_in_parallel = takes_masks = gives_masks = True
 
     class Options(SamOptions):
         every: int = Field(

@@ -33,7 +33,7 @@ class Search:
         """A window of about `side`, for a target that was in `last` and is not in `seen`."""
         self._turn += 1
         if self._turn % 3:
-            scores = ScoreMap(frame, last, self._template, self._rng)
+            scores = ScoreMap(frame, last, self._template, self._rng, self._turn - 1)
             scores.score_everywhere()
             places = [b for b in scores.best_boxes(_CANDIDATES) if not _holds(seen, b)]
             if places:  # The best place may be a look-alike that has been turned down before.

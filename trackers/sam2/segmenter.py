@@ -9,7 +9,7 @@ import numpy as np
 import sotkit
 from sotkit import Box, Field, Frame, Mask, Polygon, Region
 
-from ..components.sampling import sample
+from ..components.sampling import resampled, sample
 from .memory import MemoryBank
 from .model import WEIGHTS, Model
 from .proposal import Proposal
@@ -125,7 +125,7 @@ class Segmenter:
         else:
             best, mask = _best_fitting(proposals, box, size)
         patch = window.moved(-mask.x, -mask.y)
-        pixels = sample(mask.patch * np.uint8(255), patch, (side, side), (0.0,))
+        pixels = resampled(mask.patch * np.uint8(255), patch, (side, side), (0.0,))
         self._bank.anchor(self._encoded(best, (pixels > 127).astype(np.float32)), best.pointer)
         return mask
 

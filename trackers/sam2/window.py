@@ -29,7 +29,7 @@ _PATIENCE = 6  # Frames to wait for a target that may only be blurred, before lo
 
 
 class Sam2Window(sotkit.Tracker):
-    borrows_frames = takes_masks = gives_masks = True
+    borrows_frames = samples_frames = runs_in_parallel = takes_masks = gives_masks = True
 
     class Options(SamOptions):
         context: float = Field(

@@ -56,6 +56,7 @@ def video_episode(videos: list[Video], rng: Generator) -> list[View]:
     # Some videos go through a distorting lens, and some look like a thermal camera's.
     stretch = stretch_for(labelled[0].box) * math.exp(rng.laplace(0, 0.15))
     inverted, fit = rng.random() < 0.08, np.exp(rng.normal(0.02, 0.06) + rng.normal(0, 0.05, 2))
+    turned = rng.random() < 0.12
     for number, (frame, box) in enumerate(labelled[:: rng.choice((-1, 1))]):
         box = Box.around(*box.centre, *(fit * box[2:]).tolist())
         window, present = _loose_window(box, rng, stretch), True
@@ -66,6 +67,8 @@ def video_episode(videos: list[Video], rng: Generator) -> list[View]:
             seen = Box.around(SIDE / 2, SIDE / 2, seen.w, seen.h)
         if mirrored:
             crop, seen = crop[:, ::-1], seen._replace(x=SIDE - seen.x - seen.w)
+        if turned and number > 1:
+            crop, seen = np.rot90(crop), Box(seen.y, SIDE - seen.x - seen.w, seen.h, seen.w)
         views.append(View(np.ascontiguousarray(~crop if inverted else crop), seen, present))
     return views
 
@@ -172,7 +175,7 @@ def _twin(own: Layer, box: Box, rng: Generator) -> Layer:
 
 def _loose_window(box: Box, rng: Generator, stretch: float = 1.0) -> Box:
     """The window of a tracker that last saw the target somewhere near, at about this size."""
-    window = window_around(jittered(box, rng, rng.choice((0.04, 0.08))), stretch)
+    window = window_around(jittered(box, rng, rng.choice((0.04, 0.08, 0.14))), stretch)
     reach = rng.choice((0.1, 0.36)) * np.array(window[2:])
     cx, cy = (box.centre + rng.uniform(-reach, reach)).tolist()
     return Box.around(cx, cy, window.w, window.h)

@@ -27,7 +27,7 @@ from ..network import MatchingNetwork
 from .episodes import VIEWS, augment_episode, composed_episode, video_episode
 
 _STILLS_PER_BATCH = 3
-_FOREIGN, _ASTRAY, _NO_RECENT = 0.04, 0.08, 0.12  # Shares of the examples.
+_FOREIGN, _ASTRAY, _SHRUNK, _NO_RECENT = 0.04, 0.08, 0.15, 0.12  # Shares of the examples.
 _BOX_WEIGHT = 2.0
 
 
@@ -73,6 +73,9 @@ def _drifted(box: Box, rng: Generator) -> Box:
     """A tracker's own box, from which it takes the recent template. The first must overrule it."""
     if rng.random() < _ASTRAY:
         box = box.moved(*(rng.uniform(-1, 1, 2) * box[2:]).tolist())
+    elif rng.random() < _SHRUNK:
+        part = box.scaled(rng.uniform(0.5, 0.85))
+        box = part.moved(*(rng.uniform(-0.5, 0.5, 2) * np.subtract(box[2:], part[2:])).tolist())
     return jittered(box, rng, rng.choice((0.02, 0.05, 0.1)))
 
 

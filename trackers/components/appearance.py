@@ -1,0 +1,66 @@
+"""A cheap check of whether a box still shows the target, on a thumbnail of it."""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from sotkit import Box, Frame
+
+from .sampling import sample
+from .verdict import SURE_ABOVE, Verdict
+from .verdict_weights import APPEARANCE
+
+_SIDE, _COLOUR_SIDE = 24, 3
+_RATE, _SLOW_RATE = 0.1, 0.03
+
+
+class Thumbnail(NamedTuple):
+    pattern: np.ndarray  # Grey pixels as a unit vector: a dot product is a correlation.
+    colours: np.ndarray
+    contrast: float
+    inside: float  # The share of its box that is in the frame.
+
+
+def thumbnail(frame: Frame, box: Box) -> Thumbnail:
+    patch = sample(frame, box, (_SIDE, _SIDE))
+    grey = cv2.cvtColor(patch, cv2.COLOR_BGR2GRAY)
+    mean, spread = (each.item() for each in cv2.meanStdDev(grey))
+    pattern = (grey.ravel() - np.float32(mean)) / np.float32(_SIDE * spread + 1e-3)
+    colours = cv2.resize(patch, (_COLOUR_SIDE,) * 2, interpolation=cv2.INTER_AREA)
+    whole = Box(0, 0, frame.shape[1], frame.shape[0])
+    return Thumbnail(pattern, colours.astype(np.float32), spread, box.share_in(whole))
+
+
+class Appearance:
+    """Moving averages of the target's thumbnails, and the first of them."""
+
+    def __init__(self, first: Thumbnail) -> None:
+        self._patterns = np.stack([first.pattern] * 2)  # The average, and the first.
+        self._colours, self._contrast = first.colours.copy(), first.contrast
+        self.verdict = Verdict(APPEARANCE, self._cues(first))
+
+    def judge(self, seen: Thumbnail) -> float:
+        """A confidence. A thumbnail that surely shows the target is learnt."""
+        if (confidence := self.verdict.judge(self._cues(seen))) > SURE_ABOVE:
+            self._learn(seen)
+        return confidence
+
+    def correlation(self, seen: Thumbnail) -> float:
+        return max(float(self._patterns[0] @ seen.pattern), 0)
+
+    def _cues(self, seen: Thumbnail) -> list[float]:
+        """Correlations with the average and with the first, then likeness in colour and in
+        contrast, and the share in the frame."""
+        usual = self._contrast + 10
+        apart = cv2.norm(seen.colours, self._colours, cv2.NORM_L1) / (seen.colours.size * usual)
+        contrast = min((seen.contrast + 3) / (self._contrast + 3), 1)
+        return [*(self._patterns @ seen.pattern).tolist(), math.exp(-apart), contrast, seen.inside]
+
+    def _learn(self, seen: Thumbnail) -> None:
+        average = self._patterns[0]
+        average += np.float32(_RATE * max(self.correlation(seen), 0.2)) * seen.pattern
+        average /= math.sqrt(average @ average) + 1e-3
+        cv2.accumulateWeighted(seen.colours, self._colours, _SLOW_RATE)
+        self._contrast += _SLOW_RATE * (seen.contrast - self._contrast)
