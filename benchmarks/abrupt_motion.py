@@ -1,9 +1,9 @@
 """The MFOKCF paper's abrupt-motion experiment, on real sequences.
 
-A case tracks 20 frames from a true box, and then the target jumps: either 10 frames are cut out,
-or the whole picture shifts by 50 to 250 px. It counts if the tracker was on the target, the jump
-leaves KCF's window, and the target is in the frame and not fully hidden. A recovery is an overlap
-above 0.5 within 3 frames.
+A case tracks 20 frames from a true box, and then the target jumps: 10 frames are cut out, or
+the whole picture shifts, by two target widths or to any place, or so within the first 5 frames.
+It counts if the tracker was on the target, the jump leaves KCF's window, and the target is in the
+frame and not fully hidden. A recovery is an overlap above 0.5 within 3 frames.
 """
 
 import collections
@@ -12,7 +12,8 @@ import common
 import cv2
 import numpy as np
 
-LEAD_IN, CUT, ALLOWED, SHIFTS_PER_SEQUENCE = 20, 10, 3, 8
+LEAD_IN, CUT, ALLOWED, SHIFTS_OF_A_KIND = 20, 10, 3, 3
+KINDS = ("cut", "sideways", "anywhere", "early")
 KCF_REACH = 1.25  # Half its window, in target sizes.
 
 
@@ -37,27 +38,33 @@ def cases(frames, truths, rng, hidden=range(0)):
         if visible and last >= last_cut + CUT and leaves_window(truths[last], truths[after][0]):
             last_cut = last
             yield "cut", last, frames[after], truths[after]
-    made = 0
-    for last in rng.choice(candidates, 400):
-        dx, dy = (rng.uniform(50, 250) * np.exp(2j * np.pi * rng.random(1))).view(float).round()
-        after = slice(last + 1, last + 1 + ALLOWED)
-        moved = [box.moved(dx, dy) for box in truths[after]]
-        visible = last + ALLOWED not in hidden and all(in_frame(box, frames[0]) for box in moved)
-        if visible and leaves_window(truths[last], moved[0]):
-            matrix, size = np.array([[1, 0, dx], [0, 1, dy]]), frames[0].shape[1::-1]
-            shifted = [
-                cv2.warpAffine(f, matrix, size, borderMode=cv2.BORDER_REPLICATE)
-                for f in frames[after]
-            ]
-            yield "shift", last, shifted, moved
-            if (made := made + 1) == SHIFTS_PER_SEQUENCE:
-                return
+    height, width = frames[0].shape[:2]
+    for kind in KINDS[1:]:
+        made = 0
+        for last in rng.choice(range(1, 5) if kind == "early" else candidates, 200):
+            box = truths[last]
+            move = np.array([rng.choice((-2, 2)) * box.w, 0])
+            if kind != "sideways":
+                move = rng.random(2) * (width, height) - box.centre
+            after = slice(last + 1, last + 1 + ALLOWED)
+            moved = [each.moved(*move.round()) for each in truths[after]]
+            visible = last + ALLOWED not in hidden and all(in_frame(b, frames[0]) for b in moved)
+            if visible and leaves_window(box, moved[0]):
+                matrix = np.c_[np.eye(2), move.round()]
+                shifted = [
+                    cv2.warpAffine(f, matrix, (width, height), borderMode=cv2.BORDER_REPLICATE)
+                    for f in frames[after]
+                ]
+                yield kind, last, shifted, moved
+                if (made := made + 1) == SHIFTS_OF_A_KIND:
+                    break
 
 
 def recovers(tracker, frames, truths, last, after, moved):
     """None if the tracker was not on the target to begin with."""
-    tracker.init(frames[last - LEAD_IN], truths[last - LEAD_IN])
-    *_, before = map(tracker.update, frames[last - LEAD_IN + 1 : last + 1])
+    first = max(last - LEAD_IN, 0)
+    tracker.init(frames[first], truths[first])
+    *_, before = map(tracker.update, frames[first + 1 : last + 1])
     if before.box.overlap(truths[last]) <= 0.5:
         return None
     boxes = (tracker.update(frame).box for frame in after)
@@ -77,14 +84,18 @@ def main():
     trackers = {text: common.create(text) for text in given.trackers}
     outcomes, rng = collections.defaultdict(list), np.random.default_rng(0)
     for name, frames, truths in common.decoded(given.data):
+        shown = [*truths, None].index(None)
+        if shown < 2 * LEAD_IN:
+            continue
+        frames, truths = frames[:shown], truths[:shown]
         for kind, *case in cases(frames, truths, rng, common.hidden_frames(name)):
             for text, tracker in trackers.items():
                 if (recovered := recovers(tracker, frames, truths, *case)) is not None:
                     outcomes[text, kind].append(recovered)
                     outcomes[text, "all"].append(recovered)
-    kinds = ("cut", "shift", "all")
+    kinds = (*KINDS, "all")
     shares = {key: f"{np.mean(each):.0%} of {len(each)}" for key, each in outcomes.items()}
-    rows = [[text, *(shares[text, kind] for kind in kinds)] for text in trackers]
+    rows = [[text, *(shares.get((text, kind), "") for kind in kinds)] for text in trackers]
     common.print_table(["Tracker", *kinds], rows)
 
 

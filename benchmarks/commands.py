@@ -51,7 +51,7 @@ def write_1080p(sequence, file):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "bgr24")))
         container.mux(stream.encode(None))
     zooms = [1920 / width, 1080 / height] * 2
-    return ",".join(str(round(a * b)) for a, b in zip(sequence.regions[0], zooms, strict=True))
+    return ",".join(str(round(a * b)) for a, b in zip(sequence.labels[0], zooms, strict=True))
 
 
 def repeat_video(source, target, times):
@@ -79,7 +79,8 @@ def main():
             next(s for s in find_dataset(data).sequences if len(s.frames) >= 500), video
         )
         repeat_video(video, longer, 10)
-        track = [*SOTKIT, "track", "-t", "kcf", "-b", box, "-o", Path(scratch, "boxes.csv")]
+        track = [*SOTKIT, "track", "-b", box, "-o", Path(scratch, "boxes.csv")]
+        more = [f"-b{30 * n},{15 * n},80,80" for n in range(49)]
         evaluate = [*SOTKIT, "eval", data, "kcf", "moth", "-j", 2, "-o", Path(scratch, "out")]
         print("| Process | Seconds | Peak MB |\n| --- | --- | --- |")
         for title, command in {
@@ -87,8 +88,11 @@ def main():
             "`sotkit --help`": [*SOTKIT, "--help"],
             "OpenCV, decoding 1,000 frames": [*loop, "none", box, video],
             "OpenCV's KCF, 1,000 frames": [*loop, "opencv-kcf", box, video],
-            "`sotkit track`, 1,000 frames": [*track, video],
-            "`sotkit track`, 10,000 frames": [*track, longer],
+            "`sotkit track` with kcf": [*track, "-t", "kcf", video],
+            "`sotkit track` with moth": [*track, video],
+            "The same, 10,000 frames": [*track, longer],
+            "The same, 200 frames": [*track, video, "--stop", 200],
+            "The same with 50 targets": [*track, *more, video, "--stop", 200],
             "The stock runner": [sys.executable, "-c", STOCK_RUNNER, data, "kcf", "moth"],
             "`sotkit eval --jobs 2`": evaluate,
         }.items():

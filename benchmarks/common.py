@@ -1,4 +1,4 @@
-"""What the benchmarks share: reading OTB, naming trackers, and running on one thread."""
+"""What the benchmarks share: reading sequences, naming trackers, and running on one thread."""
 
 import os
 
@@ -15,6 +15,7 @@ import sotkit
 from sotkit.datasets import find_dataset
 from sotkit.images import read_image
 
+BUILT_IN = ["moth", "mfokcf", "mfokcf-paper", "kcf", "goturn", "flow1s", "flow2s", "flow3s"]
 # Frames, counted from 0, in which next to nothing of the target shows. Model-labelled.
 HIDDEN = {"Jogging.1": (70, 77), "Jogging.2": (50, 57), "Lemming": (335, 360), "Coke": (255, 266)}
 
@@ -25,7 +26,7 @@ def hidden_frames(sequence):
 
 def parser(description, trackers):
     arguments = argparse.ArgumentParser(description=description)
-    arguments.add_argument("data", type=Path, help="a folder of sequences in OTB's layout")
+    arguments.add_argument("data", type=Path, help="a folder of labelled sequences")
     arguments.add_argument(
         "trackers", nargs="*", default=trackers, metavar="NAME[:OPTION=VALUE,...]"
     )

@@ -6,8 +6,7 @@ import accuracy
 import common
 import torch
 
-from sotkit.trackers.regression import tracker
-from sotkit.trackers.regression.runtime import parts_of
+from sotkit.trackers.regression import runtime
 from sotkit.trackers.regression.training.objective import TrackingObjective
 from sotkit.trackers.regression.training.recipe import Recipe
 
@@ -19,6 +18,6 @@ if __name__ == "__main__":
     state = torch.load(given.checkpoint, weights_only=True)
     objective = TrackingObjective(Recipe(**state["recipe"]))
     objective.load_state_dict(state["model"])
-    tracker.onnx_parts = lambda *_: parts_of(objective.networks.folded(), "cpu")
+    runtime.onnx_parts = lambda *_: runtime.parts_of(objective.networks.folded(), "cpu")
     rows = [accuracy.row(given.data, text, given.starts) for text in given.trackers]
     common.print_table(["Tracker, in float", "Success AUC", "Precision", "AUC over starts"], rows)

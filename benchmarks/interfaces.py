@@ -19,11 +19,10 @@ from trax.region import Rectangle
 
 import sotkit
 from sotkit.adapters.got10k import Got10kTracker
-from sotkit.adapters.video.session import run_session
+from sotkit.adapters.video.session import Outputs, run_session
 from sotkit.adapters.vot.demo import draw
 from sotkit.images import read_image
 
-PASSES = 5
 FRAMES, BOXES = zip(*draw("glide"), strict=True)
 
 
@@ -36,10 +35,17 @@ def write_clip(folder, zoom):
 
 
 @contextlib.contextmanager
-def trax_session(name, environment=None):
+def connected(name, environment=None):
     command, pipe = [sys.executable, "-m", "sotkit.adapters.vot", name], subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, env=environment) as server:
         client = Client((server.stdin.fileno(), server.stdout.fileno()), log=lambda _: None)
+        yield client, psutil.Process(server.pid)
+        client.quit()
+
+
+@contextlib.contextmanager
+def trax_session(name, environment=None):
+    with connected(name, environment) as (client, process):
 
         def track(files, box):
             first, *rest = ({"color": FileImage.create(str(file))} for file in files)
@@ -47,8 +53,7 @@ def trax_session(name, environment=None):
             for image in rest:
                 client.frame(image, {}, [])
 
-        yield track, psutil.Process(server.pid)
-        client.quit()
+        yield track, process
 
 
 @contextlib.contextmanager
@@ -71,6 +76,7 @@ def queued_session(name):
 def per_interface(name, files, box):
     """Milliseconds per frame, the best of several passes."""
     tracker, adapter = sotkit.create(name), Got10kTracker(name)
+    files, passes = (files[:40], 1) if tracker.plugin.gives_masks else (files, 3)
 
     def in_python():
         tracker.init(read_image(files[0]), box)
@@ -80,22 +86,20 @@ def per_interface(name, files, box):
     def by_command(stop):
         table, text = files[0].with_name("boxes.csv"), ",".join(map(str, box))
         with contextlib.redirect_stderr(Path(os.devnull).open("w")):
-            run_session(
-                str(files[0].parent), name, [text], table, None, False, 0, stop, 30, {}, None
-            )
+            run_session(str(files[0].parent), Outputs([table]), name, [text], stop=stop)
 
     with trax_session(name) as (by_trax, _), queued_session(name) as queued:
         ways = [in_python, lambda: adapter.track(files, box), lambda: queued(files, box)]
-        ways += [lambda: by_trax(files, box), lambda: by_command(None), lambda: by_command(1)]
+        ways += [lambda: by_trax(files, box), lambda: by_command(None), lambda: by_command("1")]
         *seconds, setting_up = map(
-            min, zip(*([*map(common.timed, ways)] for _ in range(PASSES)), strict=True)
+            min, zip(*([*map(common.timed, ways)] for _ in range(passes)), strict=True)
         )
     seconds[-1] -= setting_up
     return [f"{1000 * each / len(files):.2f}" for each in seconds]
 
 
 def start_up(name, files, box, cold):
-    """Seconds from launch to the first tracked frame, and megabytes after a whole clip."""
+    """Seconds from launch to the first tracked frame, and megabytes some frames later."""
     with tempfile.TemporaryDirectory() as empty:
         start = time.perf_counter()
         with trax_session(
@@ -104,13 +108,13 @@ def start_up(name, files, box, cold):
             track, process = session
             track(files[:2], box)
             seconds = time.perf_counter() - start
-            track(files, box)
+            track(files[:40], box)
             return f"{seconds:.2f}", f"{process.memory_info().rss / 1e6:.0f}"
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("trackers", nargs="*", default=sotkit.names())
+    parser.add_argument("trackers", nargs="*", default=common.BUILT_IN)
     header = ["Tracker", "Python", "got10k", "TraX server", "TraX, both ends", "`sotkit track`"]
     common.print_table([*header, "First start, s", "Later starts, s", "MB"], [])
     with tempfile.TemporaryDirectory() as scratch:

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import common
 import cv2
 import numpy as np
+from PIL import Image
 
 import sotkit
 from sotkit.adapters.vot.demo import draw
@@ -31,10 +32,37 @@ def at_size(tracker, size, zoom):
     return f"{1000 * seconds[len(seconds) // 2]:.2f} / {1000 * seconds[-1]:.1f}"
 
 
+def with_the_target_gone(tracker):
+    frames = [np.pad(frame, ((400, 380), (700, 820), (0, 0)), "symmetric") for frame in FRAMES[:3]]
+    tracker.init(frames[0], BOXES[0].scaled(0.5).moved(700, 400))
+    elsewhere = cv2.resize(next(draw("zoom"))[0][::-1], (1920, 1080))
+    return f"{1000 * max(common.timed(tracker.update, elsewhere) for _ in range(20)):.1f}"
+
+
+def other_forms(tracker):
+    """The worst of grey, BGRA and PIL frames at 4K, in times of BGR."""
+    frames = [np.pad(frame, ((900, 960), (1700, 1740), (0, 0)), "edge") for frame in FRAMES[:8]]
+
+    def seconds(convert):
+        first, *rest = map(convert, frames)
+        return min(
+            tracker.init(first, BOXES[0].moved(1700, 900))
+            and common.timed(lambda: [*map(tracker.update, rest)])
+            for _ in range(5)
+        )
+
+    forms = [
+        lambda f, code=code: cv2.cvtColor(f, code)
+        for code in (cv2.COLOR_BGR2GRAY, cv2.COLOR_BGR2BGRA)
+    ]
+    forms.append(lambda frame: Image.fromarray(frame[..., ::-1]))
+    return f"{max(map(seconds, forms)) / seconds(np.asarray):.2f}"
+
+
 def in_two_threads(name):
     def follow(tracker):
         tracker.init(FRAMES[0], BOXES[0])
-        for frame in FRAMES + FRAMES[::-1]:
+        for frame in FRAMES[: 20 if tracker.plugin.gives_masks else None]:
             tracker.update(frame)
 
     trackers = [sotkit.create(name) for _ in range(2)]
@@ -46,9 +74,10 @@ def in_two_threads(name):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("trackers", nargs="*", default=sotkit.names())
+    parser.add_argument("trackers", nargs="*", default=common.BUILT_IN)
     header = [f"{w}x{h}, {BOXES[0].w * zoom:.0f} px" for (w, h), zoom in SIZES]
-    common.print_table(["Tracker", *header, "Two threads"], [])
+    common.print_table(["Tracker", *header, "1080p, target gone", "Other forms", "Two threads"], [])
     for name in parser.parse_args().trackers:
         tracker = sotkit.create(name)
-        common.print_row([name, *(at_size(tracker, *each) for each in SIZES), in_two_threads(name)])
+        row = [name, *(at_size(tracker, *each) for each in SIZES), with_the_target_gone(tracker)]
+        common.print_row([*row, other_forms(tracker), in_two_threads(name)])

@@ -50,7 +50,7 @@ def seconds_per_update(text, frames, box):
 
 
 def main():
-    parser = common.parser(__doc__, sotkit.names())
+    parser = common.parser(__doc__, common.BUILT_IN)
     parser.add_argument("--peers", default=HERE.parent / ".venv-peers/bin/python")
     parser.add_argument("--frames", type=int, help="use only this many of each sequence")
     given = parser.parse_args()

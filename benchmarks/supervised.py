@@ -19,8 +19,11 @@ from vot.analysis import AnalysisProcessor
 from vot.utilities import ThreadPoolExecutor
 from vot.workspace import Workspace
 
+from sotkit.adapters.vot.sequences import stage_sequences
+from sotkit.adapters.vot.stacks import local_stack
 from sotkit.adapters.vot.state import WorkspaceState
-from sotkit.adapters.vot.workspace import create_workspace, is_workspace, write_tracker_lists
+from sotkit.adapters.vot.tracker_lists import write_tracker_lists
+from sotkit.adapters.vot.workspace import create_workspace
 from sotkit.datasets import find_dataset
 from sotkit.trackers.regression.architecture import NETWORKS
 
@@ -29,15 +32,15 @@ RESAMPLES = 200
 
 
 def prepare(folder, roots):
-    if not is_workspace(folder):
+    if not (state := WorkspaceState(folder)).config_file.exists():
         sequences = [each for root in roots for each in find_dataset(root).sequences]
-        create_workspace(folder, sequences=sequences)
-        stack = yaml.safe_load((folder / "stack.yaml").read_text())
+        create_workspace(folder)
+        stage_sequences(sequences, state.sequences, scores_absence=False)
+        stack = local_stack(sequences, "short-term")
         del stack["experiments"]["unsupervised"]
         stack["experiments"]["supervised"]["analyses"][1].update(low=108, high=371)  # VOT2015's.
         (folder / "stack.yaml").write_text(yaml.safe_dump(stack))
-    write_tracker_lists(folder)
-    WorkspaceState(folder).set_aside_stale_results()
+    write_tracker_lists(state)
 
 
 def resampled_scores(workspace, name):

@@ -1,7 +1,11 @@
 """Take VOT stacks through stock `vot evaluate` and `vot analysis`, on generated sequences of each
-stack's kind, and print a row for each. Without names, all the toolkit's stacks."""
+stack's kind, and print a row for each. Without names, all the toolkit's stacks.
+
+VOT_PYTHON names the interpreter of a toolkit in another environment.
+"""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -52,10 +56,10 @@ def write_sequence(folder, channels, masks, absent, several):
         (folder / f"groundtruth{suffix}.txt").write_text("\n".join(rows) + "\n")
 
 
-def run_stack(stack, folder, tracker="moth", vot_python=None):
+def run_stack(stack, folder, tracker="moth"):
     """The results of each analysis, by experiment and the analysis's class."""
 
-    vot_python = vot_python or sys.executable
+    vot_python = os.environ.get("VOT_PYTHON", sys.executable)
 
     def run(*command):
         done = subprocess.run([*map(str, command)], capture_output=True, text=True)

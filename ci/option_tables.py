@@ -11,6 +11,10 @@ SECTIONS = [  # A title, a tracker, and one whose options need no repeating.
     ("mfokcf-paper: as mfokcf, except", "mfokcf-paper", "mfokcf"),
     ("mfokcf-vgg: as mfokcf, and", "mfokcf-vgg", "mfokcf"),
     ("moth: as mfokcf, and", "moth", "mfokcf"),
+    ("sam2-window", "sam2-window", None),
+    ("moth-mask: as sam2-window without `context`, and", "moth-mask", "sam2-window"),
+    ("opencv-nano", "opencv-nano", None),
+    ("opencv-vit", "opencv-vit", None),
     ("goturn, flow1s, flow2s, flow3s and their light forms", "flow2s", None),
 ]
 

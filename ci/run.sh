@@ -3,11 +3,11 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-packages=(libgl1 libglib2.0-0 libsm6 make xdotool xvfb)
+packages=(libgl1 libglib2.0-0 libsm6 make texlive-latex-base xdotool xvfb)
 if ! dpkg -s "${packages[@]}" >/dev/null 2>&1; then
     as_root=$([ "$(id -u)" = 0 ] || echo sudo)
     $as_root apt-get update -qq
-    $as_root apt-get install -y -qq "${packages[@]}" >/dev/null
+    $as_root apt-get install -y -qq --no-install-recommends "${packages[@]}" >/dev/null
 fi
 
 scratch=$(mktemp -d)

@@ -11,9 +11,8 @@ from typing import Any
 
 from .errors import SotkitError
 
-VIDEO_SUFFIXES = tuple(
-    f".{each}" for each in "avi m4v mkv mov mp4 mpeg mpg mts ts webm wmv".split()
-)  # noqa: SIM905
+VIDEO_SUFFIXES: tuple[str, ...] = (".avi", ".m4v", ".mkv", ".mov", ".mp4", ".webm", ".wmv")
+VIDEO_SUFFIXES += (".mpeg", ".mpg", ".mts", ".ts")
 WINDOWS_PATHS = "Write Windows paths with / or in 'single quotes'."
 
 

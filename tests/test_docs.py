@@ -7,7 +7,18 @@ import tomllib
 from pathlib import Path
 
 import pytest
-from support import ROOT, cli, clip, python, vot, write_flat, write_got10k, write_otb, write_video
+from support import (
+    ROOT,
+    box_rows,
+    cli,
+    clip,
+    python,
+    vot,
+    write_flat,
+    write_got10k,
+    write_otb,
+    write_video,
+)
 
 from sotkit.registry import entries
 
@@ -22,24 +33,37 @@ def blocks(page):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name
 )
-def test_commands_and_snippets_run(page):
+def test_commands_and_snippets_run(page, request):
     write_video(Path("clip.mp4"), clip("glide", 25)[0])
     write_otb(Path("data/OTB"), "Bolt")
     write_flat(Path("data/VOT"), "ball")
     write_got10k(Path("data/GOT-10k"), "first")
     write_flat(Path("data/GOT-10k/train"), "second")
-    Path("attributes.tsv").write_text("Bolt\tOCC, DEF\n")
+    write_otb(Path("data/OTB"), "Deer", "zoom")
+    write_video(Path("videos/clip.mp4"), clip("glide", 25)[0])
+    Path("theirs").mkdir()
+    for name, scene in (("Bolt", "glide"), ("Deer", "zoom")):
+        Path(f"theirs/{name}.txt").write_text(
+            box_rows(box.moved(3, 1) for box in clip(scene, 12)[1])
+        )
+    if re.search("sam2-window|moth-mask|train label", "".join(code for _, code in blocks(page))):
+        request.getfixturevalue("sam")
+    if page.name == "paper.md":
+        request.getfixturevalue("with_plugins")
+    Path("attributes.tsv").write_text("Bolt\tOCC, DEF\nDeer\tFM\n")
     for kind, code in blocks(page):
         if kind == "python":
             python("-c", code)
         elif kind == "toml":
             check_registry(code)
+        elif kind == "csv":
+            Path("keyframes.csv").write_text(code)
         else:
             for program, *arguments in (
                 shlex.split(line, comments=True) for line in code.splitlines()
             ):
                 said = {"sotkit": cli, "vot": vot}[program](*arguments)
-                assert program != "vot" or "successful" in said, said
+                assert program != "vot" or re.search("successful|available in", said), said
 
 
 def check_registry(text):

@@ -32,7 +32,11 @@ def test_start_correct_and_end_then_redraw(video):
     said = cli(
         "track", video, "-s", "search=off", *options, "-o", "b.csv", "--plot", "p.png"
     ).stderr
-    rows = [row for row in csv.DictReader(Path("b.csv").open()) if row["name"] == "'=fish"]
+    rows = [
+        row
+        for row in csv.DictReader(Path("b.csv").read_text().splitlines())
+        if row["name"] == "'=fish"
+    ]
     assert [int(row["frame"]) for row in rows] == list(range(10, 65)) and rows[0]["target"] == "2"
     assert Box(*(float(rows[-1][key]) for key in "xywh")).overlap(BOXES[64]) > 0.7
     assert "=fish was lost in 5 of 55 frames: 50 to 54" in said and cv2.imread("p.png").any()
@@ -76,13 +80,20 @@ def test_rows_and_pictures_for_notebooks():
     "table",
     [
         "name,frame,x,y,w,h\nant 1,3,1.5,2,30,40\nant 1,9,end",
-        "\ufeffTrial 4\r\nFrame;Name;X;Y;Width;Height\r\n3;ant 1;1,5;2;30;40\r\n\r\n9;ant 1;;;;\r\n",
+        "\ufeffTake 4\r\nFrame;Name;X;Y;Width;Height\r\n3;ant 1;1,5;2;30;40\r\n\r\n9;ant 1;;;;\r\n",
         'label\tframe\tx1\ty1\tx2\ty2\n"ant 1"\t3.0\t1.5\t2\t31.5\t42\nant 1\t9\tend',
     ],
 )
 def test_tables_as_people_save_them(table):
     Path("keys.csv").write_text(table)
     assert read_keyframes(Path("keys.csv")) == CLEAN
+
+
+@pytest.mark.parametrize(("name", "cause"), [("Ant.", "in one way"), ("Total", "Delete it")])
+def test_a_row_that_may_not_be_a_new_target_is_refused(name, cause):
+    Path("keys.csv").write_text(f"name,frame,x,y,w,h\nant,1,1,1,9,9\n{name},2,1,1,9,9")
+    with pytest.raises(SotkitError, match=cause):
+        read_keyframes(Path("keys.csv"))
 
 
 def test_a_first_mask_from_an_image():

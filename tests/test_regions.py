@@ -44,7 +44,12 @@ def test_files_as_people_save_them(text):
 
 def test_points_and_thousands():
     assert read("10,20 50,20 50,80 10,80") == [Polygon([(10, 20), (50, 20), (50, 80), (10, 80)])]
-    assert read('"1,046.5",2,30,40') == read("1.046,5;2;30;40") == [(1046.5, 2, 30, 40)]
+    assert (
+        read('"1,046.5",2,30,40')
+        == read("1.046,5;2;30;40")
+        == read("1\xa0046,5;2;30;40")
+        == [(1046.5, 2, 30, 40)]
+    )
 
 
 @pytest.mark.parametrize(

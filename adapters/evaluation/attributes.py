@@ -7,8 +7,8 @@ from pathlib import Path
 from sotkit import SotkitError
 from sotkit.files import read_text
 
-_YES = re.compile(r"1([.,]0*)?|true|yes|y|x|t|✓|✔", re.IGNORECASE)
-_NO = re.compile(r"0([.,]0*)?|false|no|n|f|-|", re.IGNORECASE)
+_YES = re.compile(r"[1\uff11]([.,]0*)?(e\+?0+)?|true|yes|y|x|t|✓|✔", re.IGNORECASE)
+_NO = re.compile(r"[0\uff10]([.,]0*)?(e\+?0+)?|false|no|n|f|-|", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?[\d.,]+")
 _LIST_TITLES = ("attributes", "attribute", "tags", "challenges")
 
@@ -23,7 +23,10 @@ def read_attributes(path: Path, sequences: list[str]) -> dict[str, list[str]]:
     for sequence in sequences:
         for spelling in _spellings(sequence):
             known.setdefault(spelling, []).append(sequence)
-    table = _rows(read_text(path))
+    table = _rows(text := read_text(path))
+    for line, row in enumerate(text.splitlines(), 1):
+        if row.count('"') % 2:
+            raise SotkitError(f"{path}, line {line}: a quote is not closed on its line.")
     column = max(
         range(max(map(len, table.values()), default=1)),
         key=lambda n: sum("".join(row[n : n + 1]).lower() in known for row in table.values()),

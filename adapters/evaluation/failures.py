@@ -1,5 +1,6 @@
 """Where trackers fail, and whether they know it."""
 
+import collections
 from typing import NamedTuple
 
 import numpy as np
@@ -46,7 +47,7 @@ def awareness(passes: dict[str, Pass], sequences: list[Sequence]) -> dict[str, f
 
 
 def worst_misses(outcome: Outcome) -> list[Miss]:
-    """By the share of its sequence that each lasts, largest first."""
+    """By the share of its sequence that each lasts, largest first. At most two to a sequence."""
     misses = []
     for name, standing in outcome.standings.items():
         for sequence in outcome.dataset.sequences:
@@ -63,4 +64,8 @@ def worst_misses(outcome: Outcome) -> list[Miss]:
                 misses.append(
                     Miss(name, sequence, int(frames[starts[n]]), int(ends[n] - starts[n]))
                 )
-    return sorted(misses, key=lambda miss: -miss.length / len(miss.sequence))
+    counts, worst = collections.Counter[Sequence](), []
+    for miss in sorted(misses, key=lambda miss: -miss.length / len(miss.sequence)):
+        counts[miss.sequence] += 1
+        worst += [miss] * (counts[miss.sequence] <= 2)
+    return worst

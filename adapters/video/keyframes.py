@@ -1,6 +1,7 @@
 """Keyframes: where a named target starts, is put right or ends."""
 
 import re
+import unicodedata
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -58,6 +59,13 @@ def read_keyframes(file: Path) -> list[Keyframe]:
     ]
     if not found:
         raise SotkitError(f"{file} has no keyframes.")
+    spellings: dict[str, str] = {}
+    for name in (each.name for each in found if each.name):
+        plain = unicodedata.normalize("NFKC", name).casefold().strip(" .,;:\0")
+        if plain in ("total", "totals", "sum"):
+            raise SotkitError(f"{file} has a row {name!r}. Delete it, or rename the target.")
+        if (other := spellings.setdefault(plain, name)) != name:
+            raise SotkitError(f"{file} has {other!r} and {name!r}. Spell each target in one way.")
     # Rows without any name are of one target.
     return [each._replace(name=each.name or "1") for each in found]
 

@@ -65,7 +65,7 @@ def check_labels(experiments: list[dict[str, Any]], sequences: list[Sequence]) -
             )
         if tags and IGNORED not in sequence.objects:
             raise SotkitError(
-                f"The toolkit cannot score {sequence.name} by tags without groundtruth_{IGNORED}.txt."
+                f"To score {sequence.name} by tags, the toolkit needs groundtruth_{IGNORED}.txt."
             )
         if needs_all and any(each.first_only for each in sequence.targets.values()):
             raise SotkitError(

@@ -8,12 +8,14 @@ from collections.abc import Iterable
 NO_VALUE = {"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none"}
 _NUMBER = re.compile(r"[-+]?[\d.,']*\d[.,]?(e[-+]?\d+)?", re.IGNORECASE)
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
+_GROUPING_SPACE = re.compile(r"(?<=\d)[\xa0\u202f](?=\d{3}\b)")
 _PAIR = re.compile(r"[^,\s]+,[^,\s]+")
 
 
 def cells(line: str) -> list[str]:
     """A row's cells, with empty ones in their places. It may be a list or tuple from Python."""
     line = re.sub(r"[()\[\]]", "", line).replace("\N{MINUS SIGN}", "-").strip(" ")
+    line = _GROUPING_SPACE.sub("", line)
     bare = re.sub(r'"[^"]*"', "0", line)
     separator = next((each for each in ";\t" if each in bare.strip()), None)
     words = bare.split()

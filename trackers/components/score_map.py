@@ -82,7 +82,7 @@ class ScoreMap:
 
 
 def _parts(whole: np.ndarray, size: np.ndarray, span: np.ndarray, middle: np.ndarray) -> np.ndarray:
-    """Corners of parts of `size` that overlap by `span`: one around `middle`, then nearest first."""
+    """Corners of parts of `size` that overlap by `span`: around `middle`, then nearest first."""
     slack = whole - size
     if not slack.any():
         return np.zeros((1, 2))

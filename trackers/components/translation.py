@@ -16,7 +16,6 @@ from .kernel_filter import KernelFilter
 from .peaks import Peak, find_peak
 
 _FEWEST_CELLS = 4
-_X = 0
 _HALVE_FROM = 100
 _LABEL_SIGMA = 0.1
 _MOST_PIXELS = 512  # Along a window's side, whatever the target's shape.
@@ -94,9 +93,9 @@ class Detection(NamedTuple):
 class TranslationFilter:
     """One filter per feature map, whose responses are summed.
 
-    With `subcell`, the peak is read between cells, and the filters learn from the window that
-    they have just searched, shifted onto the target. Without, the target moves by whole cells
-    and the window is cut again, as in Henriques' code.
+    With `subcell`, the peak is read between cells. Without, the target moves by whole cells, as in
+    Henriques' code. After a small move, the filters learn from the window that they have just
+    searched, shifted onto the target.
     """
 
     def __init__(
@@ -143,7 +142,7 @@ class TranslationFilter:
     def learn(self, frame: Frame, detection: Detection, sure: bool = False) -> None:
         spectra, (dx, dy, _) = detection.spectra, detection.peak
         if dx or dy:
-            if max(abs(dx), abs(dy)) < (0.3 if self._subcell else _X) * self.window.target_side:
+            if max(abs(dx), abs(dy)) < 0.3 * self.window.target_side:
                 spectra = [self._fourier.moved(spectrum, -dx, -dy) for spectrum in spectra]
             else:
                 spectra = self._spectra(frame, detection.box)

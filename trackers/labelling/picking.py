@@ -37,14 +37,14 @@ def _own_motion(frames: list[Frame]) -> np.ndarray:
     """How far each pixel of the first frame moves beside the camera's motion."""
     first, *later = (cv2.cvtColor(each, cv2.COLOR_BGR2GRAY) for each in frames[:3])
     estimator = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
-    places = np.dstack(np.indices(first.shape, np.float32)[::-1])
+    places = np.dstack([*np.indices(first.shape, np.float32)[::-1]])
     speeds = []
     for each in later:
         moved = places + estimator.calc(first, each, None)  # type: ignore[call-overload]
-        samples = (n[::12, ::12].reshape(-1, 2) for n in (places, moved))
-        camera = cv2.estimateAffine2D(*samples, method=cv2.LMEDS)[0]
+        before, after = (n[::12, ::12].reshape(-1, 2) for n in (places, moved))
+        camera = cv2.estimateAffine2D(before, after, method=cv2.LMEDS)[0]
         still = cv2.transform(places, camera)
-        undone = cv2.remap(each, still, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+        undone = cv2.remap(each, still, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         # Flow is mere noise where nothing has changed, as in a clear sky.
         changed = cv2.GaussianBlur(cv2.absdiff(first, undone).astype(np.float32), (0, 0), 4) / 12
         speeds.append((1 + np.linalg.norm(moved - still, axis=2)) ** 0.5 * changed.clip(0, 1))

@@ -24,7 +24,7 @@ _FIT_TRUST = 0.5  # Share of the first box's difference from the network's that 
 class Match(NamedTuple):
     box: Box
     score: float
-    template: np.ndarray | None = None  # The features of the box that the tracker settles on.
+    template: np.ndarray = np.empty(0)  # The features of the box that the tracker settles on.
 
 
 class Matcher:
@@ -54,7 +54,7 @@ class Matcher:
 
     def likeness(self, match: Match) -> list[float]:
         """Mean cosines with the first template's points, and with the recent one's."""
-        return (self._templates.reshape(2, -1) @ np.ravel(match.template) / POINTS**2).tolist()
+        return (self._templates.reshape(2, -1) @ match.template.ravel() / POINTS**2).tolist()
 
     def learn(self, match: Match) -> None:
         if match.score > _LEARN_ABOVE:

@@ -45,7 +45,7 @@ class RegressionTracker(sotkit.Tracker):
             0.5,
             ge=-1,
             le=1,
-            description="Under this correlation with its usual look, the target is taken as hidden, "
+            description="Under this correlation with its usual look the target counts as hidden, "
             "and the previous crop is held for up to 30 frames. The paper: -1.",
         )
         first_share: float = Field(

@@ -28,8 +28,8 @@ class MothMask(sotkit.Tracker):
             3,
             ge=1,
             le=100,
-            description="SAM runs on one frame in this many, and when moth jumps or loses it. Between "
-            "them, the mask moves and stretches with moth's box.",
+            description="SAM runs on one frame in this many, and when moth jumps or loses it. "
+            "Between them, the mask moves and stretches with moth's box.",
         )
 
     options: Options

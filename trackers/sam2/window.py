@@ -24,7 +24,8 @@ _AREA_RATE = 0.15
 _KEPT, _FOUND, _REMEMBERED, _DOUBT, _FOUND_FAR, _SURE = 0.35, 0.5, 0.5, 0.55, 0.7, 0.8
 # Logits of presence.
 _GONE, _LIKELY, _CERTAIN = -1.0, 2.0, 4.0
-_SOME_EVIDENCE, _CLEAR_EVIDENCE, _DOUBTS_A_SEARCH = -0.3, 2.0, 3
+_SOME_EVIDENCE, _CLEAR_EVIDENCE, _DOUBTS_A_SEARCH = -0.3, 1.0, 3
+_FAR = 2.0  # In target sizes.
 _PATIENCE = 6  # Frames to wait for a target that may only be blurred, before looking elsewhere.
 
 
@@ -59,6 +60,7 @@ class Sam2Window(sotkit.Tracker):
         self._usual_area, self._usual_size = float(mask.area), np.array(mask.box[2:])
         self._search, self._shown, self._doubted = Search(frame, mask.box), given, 0
         self._steady = None if isinstance(box, Mask) else SteadyBox(frame, given, mask.box)
+        self._on_trial = False  # A mask from far away, which must go on showing the target.
         self._visibility = Visibility(masks=isinstance(box, Mask))
         return mask
 
@@ -76,13 +78,15 @@ class Sam2Window(sotkit.Tracker):
     def _locate(self, frame: Frame) -> Proposal | None:
         expected = self._box.moved(*self._velocity.tolist())
         local = self._follow(frame, expected)
-        if self._accepts(local, expected):
+        evidence = self._visibility.evidence(local)
+        on_trial = self._on_trial or bool(self._missed and _distance(local.box, expected) > _FAR)
+        if self._accepts(local, expected) and not (on_trial and evidence < _SOME_EVIDENCE):
+            self._on_trial = on_trial and evidence < _CLEAR_EVIDENCE
             # A mask that stays doubtful may be a look-alike's.
-            evidence = self._visibility.evidence(local)
             self._doubted = self._doubted + 1 if evidence < 0 else 0
             due = self._doubted and self._doubted % _DOUBTS_A_SEARCH == 0
             return (due and self._elsewhere(frame, local.window, _CLEAR_EVIDENCE)) or local
-        if self._missed < _PATIENCE and local.presence > _GONE:
+        if self._missed < _PATIENCE and local.presence > _GONE and not self._on_trial:
             return None
         return self._elsewhere(frame, local.window, _SOME_EVIDENCE)
 
@@ -92,7 +96,10 @@ class Sam2Window(sotkit.Tracker):
         far = self._best(frame, window, None)
         sure = far.presence > _LIKELY and far.overlap > _FOUND_FAR
         sized = 0.3 < far.area / self._usual_area < 4
-        return far if sure and sized and self._visibility.evidence(far) > least else None
+        if not (sure and sized and (evidence := self._visibility.evidence(far)) > least):
+            return None
+        self._on_trial = evidence < _CLEAR_EVIDENCE
+        return far
 
     def _follow(self, frame: Frame, expected: Box) -> Proposal:
         """The best mask near `expected`, after a second look if the first leaves doubt."""
@@ -155,7 +162,7 @@ class Sam2Window(sotkit.Tracker):
         self._missed = 0
         wanted = window_side(self._box, self.options.context)
         self._side *= (wanted / self._side) ** (_GROW if wanted > self._side else _SHRINK)
-        if found.overlap > _REMEMBERED:
+        if found.overlap > _REMEMBERED and not self._on_trial:
             self._segmenter.remember(found)
             if not self._doubted:
                 self._search.learn(frame, found.box.bounded(*frame.shape[1::-1]))

@@ -76,7 +76,8 @@ def video_episode(videos: list[Video], rng: Generator) -> list[View]:
 def _elsewhere(window: Box, box: Box, frame: Frame, rng: Generator) -> tuple[Box, bool]:
     """A window on the real background, with its look-alikes, if the frame has room for one."""
     for _ in range(6):
-        other = Box.around(*(rng.random(2) * frame.shape[1::-1]).tolist(), *window[2:])
+        x, y = (rng.random(2) * frame.shape[1::-1]).tolist()
+        other = Box.around(x, y, window.w, window.h)
         if not other.overlap(box.scaled(0.6)):
             return other, False
     return window, True
