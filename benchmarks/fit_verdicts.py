@@ -19,7 +19,9 @@ from sotkit.images import read_image
 from sotkit.trackers.components import verdict_weights
 
 TRACKERS = {"APPEARANCE": ("kcf", "flow2s-light"), "FILTER": ("mfokcf",), "MOTH": ("moth",)}
-WRONG_SHARE, PENALTY = 0.2, 2e-4
+# The weight of the wrong frames. More flags more of them, and more of the right ones too.
+WRONG_SHARES = {"APPEARANCE": 0.3, "FILTER": 0.3, "MOTH": 0.26}
+PENALTY = 2e-4
 
 
 def targets(folders):
@@ -51,9 +53,9 @@ def examples(tracker, frames, truths):
             yield [*verdict.last_cues, *usual, overlap > 0.5]
 
 
-def fit(rows):
+def fit(rows, wrong_share):
     cues, right = np.c_[np.ones(len(rows)), rows[:, :-1]], rows[:, -1]
-    shares = np.where(right, (1 - WRONG_SHARE) / right.sum(), WRONG_SHARE / (1 - right).sum())
+    shares = np.where(right, (1 - wrong_share) / right.sum(), wrong_share / (1 - right).sum())
 
     def loss(weights):
         logits = cues @ weights
@@ -82,7 +84,7 @@ def main():
     for key, own in rows.items():
         before, after = text.split(f"{key} = ")
         _, _, after = after.partition(")\n")
-        text = f"{before}{key} = {fit(np.array(own, float))}\n{after}"
+        text = f"{before}{key} = {fit(np.array(own, float), WRONG_SHARES[key])}\n{after}"
     Path(verdict_weights.__file__).write_text(text)
 
 

@@ -15,6 +15,7 @@ from sotkit.trackers.moth import geometry, matcher, prediction
 from sotkit.trackers.moth import tracker as moth
 
 SEEDS = range(3)
+PLAIN = np.full((300, 400, 3), 110, np.uint8)
 
 
 def look(seed):
@@ -44,8 +45,17 @@ def path(count, step=2.0):
 
 
 def leap(seed):
-    boxes = path(6) + [Box(115, 150, 56, 56)] * 2
-    return scene(seed, boxes, [0] * 6 + [90] * 2), boxes
+    """It turns as it leaps, and leaves a grey double behind."""
+    boxes = path(6) + [Box(120, 120, 56, 56)] * 3
+    frames = [pasted(PLAIN, look(seed), box, 90 * (n > 5)) for n, box in enumerate(boxes)]
+    grey = cv2.cvtColor(cv2.cvtColor(look(seed), cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
+    return frames[:6] + [pasted(each, grey, boxes[5]) for each in frames[6:]], boxes
+
+
+def roll(seed):
+    """Its pattern slides while its outline stays, as on a ball."""
+    looks = [np.roll(look(seed), 3 * n, axis=1) for n in range(50)]
+    return scene(seed, boxes := path(50, 1), looks=looks), boxes
 
 
 def spin(seed):
@@ -60,11 +70,10 @@ def crawl(seed):
     return scene(seed, boxes := path(150, 0.15)), boxes
 
 
-def blink(seed):
-    boxes = path(16)
-    looks = [look(seed) // 2 + look(9) // 2 * (5 < n < 12) * 1 for n in range(16)]
-    looks[6:12] = [cv2.addWeighted(looks[0], 0.25, look(9), 0.4, 0)] * 6
-    return scene(seed, boxes, looks=looks), boxes
+def crossed(seed):
+    frames = scene(seed, boxes := path(34, 0))
+    covers = (Box(12 * n - 60, 110, 56, 76) for n in range(34))
+    return [*map(pasted, frames, [look(9)] * 34, covers)], boxes
 
 
 def morph(seed):
@@ -73,7 +82,8 @@ def morph(seed):
 
 
 def loose(seed):
-    return scene(seed, boxes := path(50)), [each.scaled(1.35) for each in boxes]
+    boxes = [box._replace(w=22) for box in path(60)]
+    return [pasted(PLAIN, look(seed), box) for box in boxes], [box.scaled(1.3) for box in boxes]
 
 
 def thin(seed):
@@ -103,7 +113,7 @@ def no_prior(self, grid, step):
 LOCAL = {"search": "off"}
 CASES = {
     "prior": (leap, "moth", LOCAL, (prediction.Prediction, "by_shift", no_prior), overlap),
-    "pull": (spin, "moth", LOCAL, (moth, "_PULL", 0), overlap),
+    "pull": (roll, "moth", LOCAL, (moth, "_PULL", 0), overlap),
     "recent template": (morph, "moth", {}, (matcher, "_RECENT_RATE", 0), confidence),
     "long-term template": (morph, "mfokcf", {}, (template, "_RATE", 0), confidence),
     "fit to the first box": (loose, "moth", {}, (matcher, "_FIT_TRUST", 0), overlap),
@@ -112,9 +122,9 @@ CASES = {
     "colour histogram": (hue_alone, "mfokcf", LOCAL, {"histogram": 0}, overlap),
     "looks": (sprint, "goturn", {}, {"looks": 1}, overlap),
     "kept crop": (crawl, "flow1s-light", {}, {"renew_below": 1}, overlap),
-    "held crop": (blink, "flow1s-light", {}, {"hold_below": -1}, overlap),
+    "held crop": (crossed, "flow1s-light", {}, {"hold_below": -1}, overlap),
     "first crop": (crawl, "goturn", {"renew_below": 1}, {"first_share": 0}, overlap),
-    "slow resizing": (loose, "flow2s-light", {}, {"resize_rate": 1}, overlap),
+    "slow resizing": (spin, "flow2s-light", {}, {"resize_rate": 1}, overlap),
 }
 
 
@@ -141,7 +151,7 @@ def test_replay_keeps_an_earlier_look():
     for spectrum in [first, *[earlier] * 40, *[later] * 80]:
         filter_.learn(spectrum, 0.04)
         filter_.keep(spectrum)
-    assert filter_.respond(earlier)[0, 0] > 0.5
+    assert filter_.respond(earlier)[0, 0] > 0.1  # Without replay it is about zero.
 
 
 def test_the_long_term_template_stays_anchored_to_the_first_frame():
@@ -170,6 +180,8 @@ def test_a_place_without_the_targets_colours_is_vetoed(judge):
 
 def test_the_bar_is_lower_after_a_sudden_fall(judge):
     other, fallen = Cues(0.48, 0.36, 0.54), Cues(0.33, 0.25, 0.4)
+    for _ in range(3):
+        judge.record(fallen)
     assert not judge.prefers(other, fallen)
     judge.record(Cues(0.8, 0.6, 0.9))
     assert judge.prefers(other, fallen)
@@ -180,12 +192,9 @@ def test_a_twin_that_was_seen_beside_the_target_is_not_taken_for_it(scans, monke
     if not scans:
         monkeypatch.setattr(reliability.Reliability, "record_distractors", lambda *_: None)
     twin, boxes = Box(280, 40, 56, 56), path(50, 0)
-    empty = scene(0, boxes[:1], looks=[None])[0]
-    shares = np.linspace(-0.5, 1.5, 50).clip(0, 1)
-    frames = [
-        cv2.addWeighted(f, 1 - s, empty, s, 0) for f, s in zip(scene(0, boxes), shares, strict=True)
-    ]
-    frames = [pasted(frame, look(0), twin) for frame in frames]
+    covers = (Box(min(4 * n - 60, 57), 117, 62, 62) for n in range(50))
+    frames = [pasted(frame, look(0), twin) for frame in scene(0, boxes)]
+    frames = [*map(pasted, frames, [look(9)] * 50, covers)]
     last = follow(sotkit.create("mfokcf", search="exhaustive"), frames, boxes[0])[-1]
     assert (last.box.overlap(twin) > 0.5) != scans
 

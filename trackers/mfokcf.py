@@ -12,7 +12,7 @@ from .components.reliability import Candidate, Cues, Reliability, evidence_of
 from .components.scale import ScaleFilter
 from .components.template import LongTermTemplate
 from .components.translation import TranslationFilter, Window, kernel_filters
-from .components.verdict import GONE_BELOW, SURE_ABOVE, Verdict
+from .components.verdict import GONE_BELOW, Verdict
 from .components.verdict_weights import FILTER
 from .runtime.jit import warm_up
 
@@ -52,13 +52,15 @@ class MFOKCF(sotkit.Tracker):
         if self._colours:
             self._reliability.trust_colours(self._colours.trust)
         found = self._examine(frame, self._box)
+        self.verdict.shaken |= self._reliability.collapsed(found.cues)
         if self.options.search != "off":
             found = self._redetect(frame, found)
         self._reliability.record(found.cues)
         confidence = self.verdict.judge(found.evidence)
         lost = confidence < self.options.lost_below
-        if not lost or self._reliability.continues(found.cues, confidence):
-            self._box = self._learn(frame, found, sure=confidence > SURE_ABOVE)
+        continues = not self.verdict.shaken and self._reliability.continues(found.cues, confidence)
+        if continues or not lost:
+            self._box = self._learn(frame, found, self._reliability.is_sure(found.cues, confidence))
         elif confidence > GONE_BELOW:
             self._box = found.detection.box
         return Result(self._box, confidence, lost)
@@ -73,7 +75,8 @@ class MFOKCF(sotkit.Tracker):
 
     def _redetect(self, frame: Frame, local: Candidate) -> Candidate:
         lost = self.verdict.confidence(local.evidence) < self.options.lost_below
-        if lost or self._reliability.confidence(local.cues) < self.options.search_below:
+        faded = self._reliability.confidence(local.cues) < self.options.search_below
+        if lost or faded or self.verdict.shaken:
             return self._redetector.best_candidate(
                 frame, self._box, local, self._examine, self.verdict
             )

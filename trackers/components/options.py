@@ -19,7 +19,7 @@ class LongTermOptions(Options):
         0.48,
         ge=0,
         le=1,
-        description="Under this confidence the target is lost, and no long-term model learns.",
+        description="Under this confidence the target is reported lost.",
     )
     scale: bool = Field(True, description="Follow the target's size with a scale filter.")
     histogram: float = Field(

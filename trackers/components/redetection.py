@@ -14,7 +14,7 @@ from .template import LongTermTemplate
 from .verdict import Verdict
 
 _LONGEST_WAIT, _LONGEST_WAIT_LOST = 10, 3
-_FOUND_ABOVE, _CERTAIN_ABOVE, _CLEAR_LEAD = 0.6, 0.75, 0.35
+_FOUND_ABOVE, _CERTAIN_ABOVE, _CLEAR_LEAD = 0.62, 0.7, 0.25
 _SCAN_EVERY, _SCAN_ABOVE = 30, 0.8
 
 
@@ -84,7 +84,7 @@ class Redetector:
     ) -> Candidate:
         """A place that clearly beats a `local` candidate in doubt, if a search is due."""
         reliability, own = self._reliability, verdict.confidence(local.evidence)
-        lost = own < self._options.lost_below
+        lost = own < self._options.lost_below or verdict.shaken
         if not self._schedule.search_due(reliability.fell_at_once(local.cues), lost):
             return local
 

@@ -10,13 +10,15 @@ from sotkit import Box, Frame
 
 from .template import LongTermTemplate
 from .translation import Detection
+from .verdict import GONE_BELOW
 
 _MEAN_RATE, _EARLY_RATE = 0.01, 0.7
 _FIRST_MEAN = 0.8  # Of the second frame's responses, which are nearly the first frame's own.
 _DISTRACTOR_DECAY = 0.8
 _COLOUR_VETO, _COLOURS_KEPT, _WORSE = 0.06, 0.6, 0.55
-_SUDDEN_FALL, _FALLEN_BELOW = 0.6, 0.55
-_FAINTEST_VERDICT, _CONTINUES_ABOVE = 0.15, 0.48
+_SUDDEN_FALL, _FALLEN_BELOW, _COLLAPSE = 0.6, 0.55, 0.1
+_FAINT = 0.08  # A product of responses that has nothing left to collapse.
+_CONTINUES_ABOVE, _SURE_ABOVE, _SURE_VERDICT = 0.48, 0.6, 0.3
 
 
 class Cues(NamedTuple):
@@ -30,6 +32,10 @@ class Cues(NamedTuple):
 
 # A target that is hidden in the second frame must not set the standard.
 _LEAST_AT_FIRST = Cues(template=0.6, filter=0.4, colour=0.4, network=0.3)
+
+
+# What a second frame would usually give, to judge its fall against.
+_SECOND_FRAME = Cues(template=0.85, filter=0.7, colour=0.9, network=0.6)
 
 
 class Candidate(NamedTuple):
@@ -65,7 +71,7 @@ class Reliability:
     def __init__(self, cue_weights: Cues, least: Cues = _LEAST_AT_FIRST) -> None:
         self._cue_weights, self._least = cue_weights, least
         self._means = np.empty(0)
-        self._recent = deque([Cues(0, 0, 0)], maxlen=3)
+        self._recent = deque([_SECOND_FRAME], maxlen=3)
         self._updates = 0
         self._distractor = 0.0
         self.trust_colours(0)
@@ -81,8 +87,13 @@ class Reliability:
         return float(self._weights @ self._relative(cues))
 
     def continues(self, cues: Cues, verdict: float) -> bool:
-        """Whether a box in doubt still responds well enough for the filter to go on learning."""
-        return verdict > _FAINTEST_VERDICT and self.confidence(cues) > _CONTINUES_ABOVE
+        """Whether a box in doubt responds well enough for the filter to go on learning. The
+        target may only have changed, and the filter must keep up with it."""
+        return verdict > GONE_BELOW and self.confidence(cues) > _CONTINUES_ABOVE
+
+    def is_sure(self, cues: Cues, verdict: float) -> bool:
+        """Whether the long-term models may learn too."""
+        return verdict > _SURE_VERDICT and self.confidence(cues) > _SURE_ABOVE
 
     def record(self, cues: Cues) -> None:
         """Every frame's final cues, lost or not."""
@@ -98,6 +109,12 @@ class Reliability:
     def record_distractors(self, matches: Iterable[float]) -> None:
         """The template's responses to other objects, seen while the target was in view."""
         self._distractor = max([_DISTRACTOR_DECAY * self._distractor, *matches])
+
+    def collapsed(self, cues: Cues) -> bool:
+        """Whether the target's pattern is gone from one frame to the next."""
+        last = self._recent[-1]
+        before = last.template * last.filter
+        return before > _FAINT and cues.template * cues.filter < _COLLAPSE * before
 
     def fell_at_once(self, cues: Cues) -> bool:
         """Whether the target probably jumped. Under an occluder, responses fall by degrees."""

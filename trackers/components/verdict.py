@@ -9,8 +9,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 # Confidences. Under the first, nothing like the target is there, and the box stays where it is.
-GONE_BELOW, LOST_BELOW, SURE_ABOVE = 0.25, 0.48, 0.6
+GONE_BELOW, LOST_BELOW, SURE_ABOVE = 0.15, 0.48, 0.6
 _USUAL_RATE, _EARLY_RATE = 0.01, 0.5
+_RESTORED_ABOVE = 0.65
 _FIRST_SHARE = 0.85  # Of the first frame's cues, which are the target's match with itself.
 
 
@@ -23,6 +24,7 @@ class VerdictWeights(NamedTuple):
 class Verdict:
     def __init__(self, weights: VerdictWeights, first: Sequence[float]) -> None:
         self._weights, self._updates = weights, 0
+        self.shaken = False  # Set it after a sudden collapse: then only a good match will do.
         self.usual = [_FIRST_SHARE * each for each in first]
 
     def confidence(self, cues: Sequence[float]) -> float:
@@ -35,6 +37,9 @@ class Verdict:
     def judge(self, cues: Sequence[float]) -> float:
         """The confidence in a frame's final cues. Only those of a sure frame become usual."""
         confidence, self.last_cues = self.confidence(cues), cues
+        self.shaken &= confidence < _RESTORED_ABOVE
+        if self.shaken:
+            return confidence * LOST_BELOW / _RESTORED_ABOVE
         if confidence > SURE_ABOVE:
             self._updates += 1
             rate = max(_USUAL_RATE, _EARLY_RATE / (self._updates + 2))

@@ -19,7 +19,7 @@ from ..components.reliability import Candidate, Cues, Reliability, evidence_of
 from ..components.scale import ScaleFilter
 from ..components.template import LongTermTemplate
 from ..components.translation import Detection, background_aware_translation
-from ..components.verdict import GONE_BELOW, SURE_ABOVE, Verdict
+from ..components.verdict import GONE_BELOW, Verdict
 from ..components.verdict_weights import FILTER, MOTH
 from ..runtime.jit import warm_up
 from .matcher import SHIPPED, Match, Matcher
@@ -73,14 +73,15 @@ class Moth(sotkit.Tracker):
         if self._colours:
             self._reliability.trust_colours(self._colours.trust)
         found = self._locate(frame, self._box)
+        self.verdict.shaken |= self._reliability.collapsed(found.cues)
         if self.options.search != "off":
             found = self._redetect(frame, found)
         self._reliability.record(found.cues)
         confidence = self.verdict.judge(found.evidence)
         lost = confidence < self.options.lost_below
-        # A doubtful target may only have changed, and the filter must keep up with it.
-        if not lost or self._reliability.continues(found.cues, confidence):
-            self._box = self._learn(frame, found, sure=confidence > SURE_ABOVE)
+        continues = not self.verdict.shaken and self._reliability.continues(found.cues, confidence)
+        if continues or not lost:
+            self._box = self._learn(frame, found, self._reliability.is_sure(found.cues, confidence))
         elif confidence > GONE_BELOW:
             self._box = found.detection.box
         return Result(self._box, confidence, lost)
@@ -123,7 +124,8 @@ class Moth(sotkit.Tracker):
         seen = reliability.relative_responses(local.cues).network > _STILL_THERE
         self._lost_for = self._lost_for + 1 if lost else 0
         doubt = lost or reliability.confidence(local.cues) < self.options.search_below
-        if doubt and (not seen or self._lost_for > _PATIENCE or confidence < GONE_BELOW):
+        gone = self._lost_for > _PATIENCE or confidence < GONE_BELOW or self.verdict.shaken
+        if gone or (doubt and not seen):
             return self._redetector.best_candidate(
                 frame, self._box, local, self._locate, self.verdict
             )
