@@ -58,6 +58,14 @@ def _boxes(sequence):
     return [None if np.isnan(row[0]) else row for row in sequence.labels.boxes.tolist()]
 
 
+def processor():
+    from sotkit.adapters.evaluation.outputs import machine
+
+    flags = Path("/proc/cpuinfo").read_text()
+    vectors = "AVX-512 VNNI" if "avx512_vnni" in flags else "no VNNI"
+    return f"{os.cpu_count()} cores of an {machine()['processor']} with {vectors}"
+
+
 def geometric_mean(values):
     return float(np.exp(np.mean(np.log(values))))
 

@@ -7,6 +7,8 @@ import common
 import numpy as np
 import scenarios
 
+SHIFTS = [(0, 0), (1, 1), (-1, 0)]
+
 
 def run(tracker, frames, truths):
     """Overlap and `lost` for each labelled frame. The overlap with an absent target is NaN."""
@@ -29,13 +31,18 @@ def figures(runs):
 def main():
     parser = common.parser(__doc__, ["kcf", "mfokcf", "moth", "flow3s"])
     parser.add_argument("--each", action="store_true", help="a row for each scenario")
+    parser.add_argument("--starts", type=int, choices=range(1, 4), default=1)
+    parser.add_argument("--as-filmed", action="store_true", help="without the scenarios")
     given = parser.parse_args()
     trackers = {text: common.create(text) for text in given.trackers}
     runs = collections.defaultdict(list)
     for _, frames, truths in common.decoded(given.data):
         for text, tracker in trackers.items():
-            runs[text, "as filmed"].append(run(tracker, frames, truths))
-    for name, case in scenarios.scenarios(common.decoded(given.data, scenarios.LENGTH)):
+            for shift in SHIFTS[: given.starts]:
+                shifted = [truths[0].moved(*shift), *truths[1:]]
+                runs[text, "as filmed"].append(run(tracker, frames, shifted))
+    starts = () if given.as_filmed else common.decoded(given.data, scenarios.LENGTH)
+    for name, case in scenarios.scenarios(starts):
         for text, tracker in trackers.items():
             key = name if given.each else "scenarios"
             runs[text, key].append(run(tracker, *zip(*case, strict=True)))

@@ -48,7 +48,7 @@ def other_forms(tracker):
         return min(
             tracker.init(first, BOXES[0].moved(1700, 900))
             and common.timed(lambda: [*map(tracker.update, rest)])
-            for _ in range(5)
+            for _ in range(1 if tracker.plugin.gives_masks else 5)
         )
 
     forms = [

@@ -40,7 +40,7 @@ def test_commands_and_snippets_run(page, request):
     write_got10k(Path("data/GOT-10k"), "first")
     write_flat(Path("data/GOT-10k/train"), "second")
     write_otb(Path("data/OTB"), "Deer", "zoom")
-    write_video(Path("videos/clip.mp4"), clip("glide", 25)[0])
+    write_video(Path("videos/clip.mp4"), clip("zoom", 25)[0])
     Path("theirs").mkdir()
     for name, scene in (("Bolt", "glide"), ("Deer", "zoom")):
         Path(f"theirs/{name}.txt").write_text(

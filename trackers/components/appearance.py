@@ -33,6 +33,14 @@ def thumbnail(frame: Frame, box: Box) -> Thumbnail:
     return Thumbnail(pattern, colours.astype(np.float32), spread, box.share_in(whole))
 
 
+def follow(average: np.ndarray, seen: Thumbnail, least: float = 0.0) -> float:
+    """Its correlation with an `average` pattern, which learns from it in step with that."""
+    correlation = max(float(average @ seen.pattern), least)
+    average += np.float32(_RATE * correlation) * seen.pattern
+    average /= math.sqrt(average @ average) + 1e-3
+    return correlation
+
+
 class Appearance:
     """Moving averages of the target's thumbnails, and the first of them."""
 
@@ -47,9 +55,6 @@ class Appearance:
             self._learn(seen)
         return confidence
 
-    def correlation(self, seen: Thumbnail) -> float:
-        return max(float(self._patterns[0] @ seen.pattern), 0)
-
     def _cues(self, seen: Thumbnail) -> list[float]:
         """Correlations with the average and with the first, then likeness in colour and in
         contrast, and the share in the frame."""
@@ -59,8 +64,6 @@ class Appearance:
         return [*(self._patterns @ seen.pattern).tolist(), math.exp(-apart), contrast, seen.inside]
 
     def _learn(self, seen: Thumbnail) -> None:
-        average = self._patterns[0]
-        average += np.float32(_RATE * max(self.correlation(seen), 0.2)) * seen.pattern
-        average /= math.sqrt(average @ average) + 1e-3
+        follow(self._patterns[0], seen, least=0.2)
         cv2.accumulateWeighted(seen.colours, self._colours, _SLOW_RATE)
         self._contrast += _SLOW_RATE * (seen.contrast - self._contrast)

@@ -10,7 +10,7 @@ import numpy as np
 import sotkit
 from sotkit import Box, Field, Frame, Result
 
-from ..components.appearance import Appearance, Thumbnail, thumbnail
+from ..components.appearance import Appearance, Thumbnail, follow, thumbnail
 from ..components.verdict import GONE_BELOW, LOST_BELOW
 from .architecture import NETWORKS, streams_of
 from .crops import crop, from_corners
@@ -22,6 +22,8 @@ _SETTLED = 0.06  # A move under this share of the box needs no second look.
 _LONGEST_HOLD = 30
 _SMALLEST_SIDE = 4.0
 _SIZE_RANGE = 4.0
+_BLANK_BELOW = 1.5  # Grey levels.
+_UNLIKE_BELOW = 0.25  # A correlation with the pattern of the last frames.
 
 
 class RegressionTracker(sotkit.Tracker):
@@ -83,10 +85,10 @@ class RegressionTracker(sotkit.Tracker):
         self._architecture, self._parts = self._model.architecture, self._model.parts
 
     def init(self, frame: Frame, box: Box) -> None:
-        self._box = self._first = box
+        self._box = self._first = self._shown = box
         self._correlation = 1.0
         seen = thumbnail(frame, box)
-        self._appearance = Appearance(seen)
+        self._appearance, self._pattern = Appearance(seen), seen.pattern.copy()
         self.verdict = self._appearance.verdict
         self._renew_previous(frame, seen)
         self._first_features = self._previous_features
@@ -102,16 +104,19 @@ class RegressionTracker(sotkit.Tracker):
         found = self._restrained(found, frame)
 
         seen = thumbnail(frame, found)
-        correlation, confidence = self._appearance.correlation(seen), self._appearance.judge(seen)
-        if confidence < GONE_BELOW:
-            return Result(self._box, confidence, True)
+        correlation, confidence = follow(self._pattern, seen), self._appearance.judge(seen)
+        gone = confidence < GONE_BELOW and correlation < _UNLIKE_BELOW
+        if gone and seen.contrast < _BLANK_BELOW:
+            return Result(self._shown, confidence, True)
+        # The network roams on while the target is gone, as it often comes across it again.
+        self._shown = self._shown if gone else found
         self._box, self._correlation = found, correlation
         similarity = float(seen.pattern @ self._previous_thumbnail.pattern)
         self._age += 1
         hidden = correlation < self.options.hold_below and self._age <= _LONGEST_HOLD
         if similarity <= self.options.renew_below + 1e-4 and not hidden:
             self._renew_previous(frame, seen)
-        return Result(self._box, confidence, confidence < LOST_BELOW)
+        return Result(self._shown, confidence, confidence < LOST_BELOW)
 
     def _renew_previous(self, frame: Frame, seen: Thumbnail) -> None:
         self._previous = crop(frame, self._box, self._architecture)

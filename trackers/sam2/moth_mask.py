@@ -17,7 +17,7 @@ _CONTEXT, _CONTEXT_WHEN_LOST = 3.2, 4.2
 _PULL, _RESIZE = 0.6, 0.5  # Shares of the way from moth's box to SAM's.
 _AGREEMENT_WEIGHT = 0.6  # Of a mask's overlap with moth's box, beside its predicted overlap.
 _SEEN, _REMEMBERED, _SURE = 0.45, 0.5, 0.65  # Predicted overlaps.
-_GONE = -1.0  # A logit of presence.
+_GONE, _CERTAIN = -1.0, 3.5  # Logits of presence.
 
 
 class MothMask(sotkit.Tracker):
@@ -51,7 +51,7 @@ class MothMask(sotkit.Tracker):
         self._mask_at = self._box = self._shown = given
         self._fit = BoxFit(given, self._mask.box)
         self._wait, self._seen, self._denials = self.options.every, True, 0
-        self._moth_lost = False
+        self._moth_lost, self._certain = False, True
         return self._mask
 
     def update(self, frame: Frame) -> Result:
@@ -66,6 +66,7 @@ class MothMask(sotkit.Tracker):
             if jumped and not _shows_target(drawn):
                 drawn = self._draw(frame, box, lost)
             self._seen = _shows_target(drawn)
+            self._certain = self._seen and drawn.presence > _CERTAIN
             self._denials = 0 if self._seen else self._denials + (drawn.presence < _GONE)
             if self._seen:
                 box = self._learn(frame, drawn, box, lost)
@@ -74,6 +75,8 @@ class MothMask(sotkit.Tracker):
         if (lost and not self._seen) or self._denials > 1:
             return Result(self._shown, confidence / 2, True, Mask())
         self._shown = box
+        if lost and not self._certain:
+            return Result(box, confidence / 2, True, Mask())
         return Result(box, confidence, False, carried(self._mask, self._mask_at, box))
 
     def _draw(self, frame: Frame, box: Box, lost: bool) -> Proposal:
