@@ -1,4 +1,4 @@
-"""Each tracking mechanism earns its place: on a clip made for it, the tracker does worse without."""
+"""Each tracking mechanism earns its place: on a clip made for it, tracking is worse without."""
 
 import cv2
 import numpy as np

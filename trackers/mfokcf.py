@@ -12,7 +12,7 @@ from .components.reliability import Candidate, Cues, Reliability, evidence_of
 from .components.scale import ScaleFilter
 from .components.template import LongTermTemplate
 from .components.translation import TranslationFilter, Window, kernel_filters
-from .components.verdict import GONE_BELOW, Verdict
+from .components.verdict import Verdict
 from .components.verdict_weights import FILTER
 from .runtime.jit import warm_up
 
@@ -55,15 +55,12 @@ class MFOKCF(sotkit.Tracker):
         self.verdict.shaken |= self._reliability.collapsed(found.cues)
         if self.options.search != "off":
             found = self._redetect(frame, found)
-        self._reliability.record(found.cues)
-        confidence = self.verdict.judge(found.evidence)
-        lost = confidence < self.options.lost_below
-        continues = not self.verdict.shaken and self._reliability.continues(found.cues, confidence)
-        if continues or not lost:
-            self._box = self._learn(frame, found, self._reliability.is_sure(found.cues, confidence))
-        elif confidence > GONE_BELOW:
-            self._box = found.detection.box
-        return Result(self._box, confidence, lost)
+        ruling = self._reliability.rule(found, self.verdict, self.options.lost_below)
+        if ruling.moves:
+            self._box = (
+                self._learn(frame, found, ruling.sure) if ruling.learns else found.detection.box
+            )
+        return Result(self._box, ruling.confidence, ruling.lost)
 
     def _examine(self, frame: Frame, around: Box) -> Candidate:
         detection, colour = locate_with_colours(self._translation, self._colours, frame, around)

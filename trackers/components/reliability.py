@@ -10,7 +10,7 @@ from sotkit import Box, Frame
 
 from .template import LongTermTemplate
 from .translation import Detection
-from .verdict import GONE_BELOW
+from .verdict import GONE_BELOW, Verdict
 
 _MEAN_RATE, _EARLY_RATE = 0.01, 0.7
 _FIRST_MEAN = 0.8  # Of the second frame's responses, which are nearly the first frame's own.
@@ -56,6 +56,14 @@ def evidence_of(
     return [inside, min(cues.filter, 1), cues.template, template.respond_as_at_first(patch)]
 
 
+class Ruling(NamedTuple):
+    confidence: float
+    lost: bool
+    moves: bool  # The box goes to the candidate.
+    learns: bool  # The filter learns from it.
+    sure: bool  # The long-term models do too.
+
+
 class _Bar(NamedTuple):
     """What a place that the search found must reach."""
 
@@ -86,14 +94,15 @@ class Reliability:
     def confidence(self, cues: Cues) -> float:
         return float(self._weights @ self._relative(cues))
 
-    def continues(self, cues: Cues, verdict: float) -> bool:
-        """Whether a box in doubt responds well enough for the filter to go on learning. The
-        target may only have changed, and the filter must keep up with it."""
-        return verdict > GONE_BELOW and self.confidence(cues) > _CONTINUES_ABOVE
-
-    def is_sure(self, cues: Cues, verdict: float) -> bool:
-        """Whether the long-term models may learn too."""
-        return verdict > _SURE_VERDICT and self.confidence(cues) > _SURE_ABOVE
+    def rule(self, found: Candidate, verdict: Verdict, lost_below: float) -> Ruling:
+        """What follows from a frame's final candidate."""
+        self.record(found.cues)
+        confidence, response = verdict.judge(found.evidence), self.confidence(found.cues)
+        lost, there = confidence < lost_below, confidence > GONE_BELOW
+        # A target in doubt may only have changed, and the filter must keep up with it.
+        learns = not lost or (there and not verdict.shaken and response > _CONTINUES_ABOVE)
+        sure = confidence > _SURE_VERDICT and response > _SURE_ABOVE
+        return Ruling(confidence, lost, there or learns, learns, sure)
 
     def record(self, cues: Cues) -> None:
         """Every frame's final cues, lost or not."""

@@ -76,15 +76,12 @@ class Moth(sotkit.Tracker):
         self.verdict.shaken |= self._reliability.collapsed(found.cues)
         if self.options.search != "off":
             found = self._redetect(frame, found)
-        self._reliability.record(found.cues)
-        confidence = self.verdict.judge(found.evidence)
-        lost = confidence < self.options.lost_below
-        continues = not self.verdict.shaken and self._reliability.continues(found.cues, confidence)
-        if continues or not lost:
-            self._box = self._learn(frame, found, self._reliability.is_sure(found.cues, confidence))
-        elif confidence > GONE_BELOW:
-            self._box = found.detection.box
-        return Result(self._box, confidence, lost)
+        ruling = self._reliability.rule(found, self.verdict, self.options.lost_below)
+        if ruling.moves:
+            self._box = (
+                self._learn(frame, found, ruling.sure) if ruling.learns else found.detection.box
+            )
+        return Result(self._box, ruling.confidence, ruling.lost)
 
     def move_to(self, box: Box) -> None:
         """Go on from `box`, keeping all that was learnt."""
