@@ -8,6 +8,7 @@ from pathlib import Path
 import av
 import cv2
 
+from sotkit import Box
 from sotkit.adapters.vot.demo import draw
 
 ROOT = Path(__file__).parent.parent
@@ -109,3 +110,12 @@ def write_video(path, frames, rotation=0, **options):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "bgr24")))
         container.mux(stream.encode(None))
     return path
+
+
+def write_rolling_ball(path, length):
+    """A video whose one moving thing has an outline that leaves SAM no doubt, and its boxes."""
+    ground = cv2.GaussianBlur(clip("glide", 1)[0][0], (0, 0), 12) // 2
+    boxes = [Box(120 + 2 * n, 120, 51, 51) for n in range(length)]
+    balls = (cv2.circle(ground.copy(), (b.x + 25, 145), 25, (40, 220, 255), -1) for b in boxes)
+    write_video(path, list(balls))
+    return boxes

@@ -17,6 +17,7 @@ from support import (
     write_flat,
     write_got10k,
     write_otb,
+    write_rolling_ball,
     write_video,
 )
 
@@ -40,7 +41,7 @@ def test_commands_and_snippets_run(page, request):
     write_got10k(Path("data/GOT-10k"), "first")
     write_flat(Path("data/GOT-10k/train"), "second")
     write_otb(Path("data/OTB"), "Deer", "zoom")
-    write_video(Path("videos/clip.mp4"), clip("zoom", 25)[0])
+    write_rolling_ball(Path("videos/ball.mp4"), 25)
     Path("theirs").mkdir()
     for name, scene in (("Bolt", "glide"), ("Deer", "zoom")):
         Path(f"theirs/{name}.txt").write_text(

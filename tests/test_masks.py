@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from support import cli, clip, follow, python, write_video
+from support import cli, clip, follow, python, write_rolling_ball, write_video
 
 import sotkit
 from sotkit import Polygon, SotkitError
@@ -115,8 +115,7 @@ def test_errors_name_their_cause(tmp_path):
 
 
 def test_labelling_follows_what_moves_resumes_and_feeds_training():
-    frames, boxes = clip("glide", 36)
-    write_video(Path("videos/glide.mp4"), frames)
+    boxes = write_rolling_ball(Path("videos/ball.mp4"), 36)
     command = ["train", "label", "videos", "-s", "targets=1", "-s", "stretch=8"]
     assert "holds 1 model-labelled tracks" in cli(*command).stdout
     (sequence,) = find_dataset(Path("runs/label")).sequences
@@ -127,7 +126,14 @@ def test_labelling_follows_what_moves_resumes_and_feeds_training():
     assert cli(*command) and sequence.labels.source.stat().st_mtime_ns == made
     cli("train", "finetune-moth", "runs/label", "-s", "steps=3", "-s", "batch=8")
     tuned = sotkit.create("moth", weights="runs/finetune-moth/matcher.onnx")
+    frames, boxes = clip("glide", 36)
     assert follow(tuned, frames, boxes[0])[-1].box.overlap(boxes[-1]) > 0.7
+
+
+def test_labelling_says_when_nothing_moves():
+    write_video(Path("videos/still.mp4"), FRAMES[:1] * 20)
+    said = cli("train", "label", "videos", check=False)
+    assert said.returncode and "No track could be verified" in said.stderr
 
 
 def test_a_track_that_cannot_be_retraced_is_dropped():

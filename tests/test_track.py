@@ -165,6 +165,7 @@ def test_drawing_a_box_and_playing(video):
         return subprocess.run(command, env=display, capture_output=True, text=True).stdout
 
     command = ["Xvfb", "-displayfd", "1", "-screen", "0", "800x600x24", "-nolisten", "tcp"]
+    command.append("-noreset")  # Or it drops a client that connects while the last one leaves.
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             display = os.environ | {"DISPLAY": ":" + server.stdout.readline().strip()}

@@ -94,7 +94,8 @@ class Redetector:
         def wins(other: Candidate) -> bool:
             if reliability.prefers(other.cues, local.cues):
                 return confidence(other) > max(_FOUND_ABOVE, own)
-            return lost and confidence(other) > max(_CERTAIN_ABOVE, own + _CLEAR_LEAD)
+            certain = confidence(other) > max(_CERTAIN_ABOVE, own + _CLEAR_LEAD)
+            return lost and certain and reliability.beats_distractors(other.cues)
 
         places = (box for match, box in self.search(frame, last) if reliability.may_match(match))
         return max(filter(wins, (examine(frame, b) for b in places)), key=confidence, default=local)

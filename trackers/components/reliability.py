@@ -14,7 +14,7 @@ from .verdict import GONE_BELOW, Verdict
 
 _MEAN_RATE, _EARLY_RATE = 0.01, 0.7
 _FIRST_MEAN = 0.8  # Of the second frame's responses, which are nearly the first frame's own.
-_DISTRACTOR_DECAY = 0.8
+_DISTRACTOR_DECAY, _OVER_DISTRACTOR = 0.8, 1.1
 _COLOUR_VETO, _COLOURS_KEPT, _WORSE = 0.06, 0.6, 0.55
 _SUDDEN_FALL, _FALLEN_BELOW, _COLLAPSE = 0.6, 0.55, 0.1
 _FAINT = 0.08  # A product of responses that has nothing left to collapse.
@@ -136,6 +136,9 @@ class Reliability:
     def may_match(self, match: float) -> bool:
         """Whether to verify a place. It will match better once the filter has centred it."""
         return match > 0.5 * self._distractor
+
+    def beats_distractors(self, cues: Cues) -> bool:
+        return cues.template > _OVER_DISTRACTOR * self._distractor
 
     def prefers(self, other: Cues, local: Cues) -> bool:
         """Whether the cues at another place are clearly better than the local ones."""

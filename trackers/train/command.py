@@ -53,6 +53,8 @@ def train(
         click.echo(f"{folder} holds {tracks} model-labelled tracks.")
         if unreadable:
             raise SotkitError(f"Too short or not readable: {', '.join(map(str, unreadable))}")
+        if not tracks:
+            raise SotkitError("No track could be verified. Targets must move against the scene.")
         return
     from .run import train
 
