@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Hashable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
 import sotkit
@@ -24,7 +24,7 @@ class Targets:
         self.channels: tuple[str, ...] = self._spare[0].plugin.channels
         self.gives_masks: bool = self._spare[0].plugin.gives_masks
         self._parallel: bool = self._spare[0].plugin.runs_in_parallel
-        self._threads: ThreadPoolExecutor | None = None
+        self._threads, self._cores = ThreadPoolExecutor(os.cpu_count()), 1
         self._trackers: dict[Hashable, Any] = {}
         self._frame, self._convert = None, FrameConverter(self.channels)
 
@@ -32,16 +32,25 @@ class Targets:
         """Every target's result in the next frame. Regions in `given` add or correct targets."""
         self._frame, given = self._convert(frame), given or {}
         names = [name for name in self._trackers if name not in given]
-        spread = self._threads.map if self._threads and len(names) > 1 else map
-        updated = spread(lambda name: self._trackers[name].update(self._frame), names)
-        results = dict(zip(names, updated, strict=True))
+
+        def update(first: int) -> dict[Any, Result]:
+            share = names[first :: self._cores]
+            return {name: self._trackers[name].update(self._frame) for name in share}
+
+        helpers = [self._threads.submit(update, n) for n in range(1, min(self._cores, len(names)))]
+        try:
+            results = update(0)
+        finally:
+            wait(helpers)
+        for helper in helpers:
+            results |= helper.result()
         results |= {name: self._show(name, region) for name, region in given.items()}
         return {name: results[name] for name in self._trackers}
 
     def use_all_cores(self) -> None:
         """Update the targets in parallel, if their tracker gains from that."""
         if self._parallel:
-            self._threads = ThreadPoolExecutor(os.cpu_count())
+            self._cores = os.cpu_count() or 1
 
     def add(self, name: Hashable, region: Any) -> Result:
         """Start a target in the frame of the last step."""

@@ -9,13 +9,16 @@ from support import clip, follow, python
 import sotkit
 from sotkit import SotkitError
 from sotkit.trackers.components.background_aware import BackgroundAwareFilter
-from sotkit.trackers.components.fourier import Fourier, energy
+from sotkit.trackers.components.features import centred
+from sotkit.trackers.components.fourier import Fourier, of_plane, to_plane
 from sotkit.trackers.components.hog import fhog
-from sotkit.trackers.components.kernel_filter import KernelFilter
+from sotkit.trackers.components.kernel_filter import KernelFilter, _expm1
 from sotkit.trackers.components.moth_flame import maximise
 from sotkit.trackers.components.peaks import find_peak
+from sotkit.trackers.components.spectra import energy, moved
+from sotkit.trackers.components.template import _correlation
 
-sides = st.integers(2, 24)
+sides = st.integers(2, 40)
 
 
 def plain_fhog(grey):
@@ -48,18 +51,21 @@ def test_fhog_follows_its_definition(height, width, levels):
     assert not features[..., 31].any()
 
 
-@given(sides, sides, st.sampled_from([1, 5, 32]))
+@given(sides, sides, st.sampled_from([1, 5, 32, 64]))
 def test_transforms_agree_with_numpy(rows, columns, channels):
     x = np.random.default_rng(rows).normal(size=(rows, columns, channels)).astype(np.float32)
     fourier = Fourier((rows, columns))
     spectrum = fourier.of_map(x)
     assert np.allclose(
-        spectrum[:, :, 0] + 1j * spectrum[:, :, 1], np.fft.rfft2(x, axes=(0, 1)), atol=1e-3
+        spectrum[:, :, 0, :channels] + 1j * spectrum[:, :, 1, :channels],
+        np.fft.rfft2(x, axes=(0, 1)),
+        atol=1e-3,
     )
     assert energy(spectrum, columns) == pytest.approx((x**2).sum(), rel=1e-4)
-    assert np.allclose(fourier.to_plane(fourier.of_plane(x[..., 0])), x[..., 0], atol=1e-4)
+    plane = x[..., 0].copy()
+    assert np.allclose(to_plane(of_plane(plane, fourier.sides), fourier.sides), plane, atol=1e-4)
     rolled = fourier.of_map(np.roll(x, (1, -2), (0, 1)))
-    assert np.allclose(fourier.moved(spectrum, -2, 1), rolled, atol=1e-3)
+    assert np.allclose(moved(spectrum, columns, -2.0, 1.0), rolled, atol=1e-3)
 
 
 def test_the_filter_solves_kernel_ridge_regression():
@@ -177,3 +183,17 @@ def test_vgg_errors_name_their_cause(tmp_path):
     (tmp_path / "foreign").write_text("not weights")
     with pytest.raises(SotkitError, match="foreign is not VGG-16"):
         sotkit.create("mfokcf-vgg", weights="foreign")
+
+
+@given(st.integers(0, 99), st.sampled_from([0.05, 0.5, 3.0]))
+def test_the_template_response_is_a_correlation(seed, spread):
+    patch, template = np.random.default_rng(seed).normal(1, spread, (2, 5, 7, 32)).astype("f")
+    a, b = ((each - each.mean((0, 1))).ravel() for each in (patch, template + patch))
+    assert _correlation(patch, template + patch) == pytest.approx(np.corrcoef(a, b)[0, 1], abs=1e-4)
+    assert np.allclose(centred(patch.copy()).ravel(), a, atol=1e-4)
+    assert _correlation(np.full_like(patch, 0.1), template) == 0
+
+
+def test_the_kernel_is_exact_near_one_and_vanishes_far_from_it():
+    x = -np.geomspace(1e-7, 100, 200, dtype=np.float32)
+    assert np.allclose(_expm1(x), np.expm1(x), rtol=1e-5, atol=0)

@@ -5,8 +5,10 @@ Shifts of a wide window slide real background under the filter, where KCF's shif
 
 import numpy as np
 
-from ..runtime.jit import jit
-from .fourier import Fourier, along_both, cross_spectrum, from_hartley, hartley, to_hartley
+from ..runtime.jit import brief
+from ..runtime.lanes import LANES, load, store, total
+from .fourier import Fourier, along_both, from_hartley, hartley, to_hartley, to_plane
+from .spectra import cross_spectrum
 
 _DAMPING = 0.15  # Per cell. Frequencies with less energy than this are corrected only in part.
 _FIRST_ROUNDS = 10
@@ -18,13 +20,14 @@ class BackgroundAwareFilter:
     """Learns by alternating projections.
 
     Each frequency is corrected so that a window gives the wanted response, for the new window
-    and for a few earlier ones. Then every tap outside the target is set to zero.
+    and for a few earlier ones. Then every tap outside the target is set to zero. A map has
+    up to 32 channels.
     """
 
     def __init__(self, fourier: Fourier, target: tuple[float, float], label_sigma: float) -> None:
         self._fourier = fourier
         self._label = fourier.gaussian(label_sigma)
-        self._damping = np.float32(_DAMPING * fourier.size)
+        self._damping = _DAMPING * fourier.size
         # Only the target's cells are transformed, which is the cropping and most of the speed.
         self._to_taps, self._from_taps = [], []
         for side, span in zip(fourier.grid, target[::-1], strict=True):
@@ -40,15 +43,16 @@ class BackgroundAwareFilter:
     def learn(self, x: np.ndarray, rate: float) -> None:
         """Forget `rate` of the filter, and then fit it to `x`."""
         if not self._replay_samples:
+            assert x.shape[3] == LANES
             self._replay_samples, self._weights = [x], np.zeros_like(x)
             for _ in range(_FIRST_ROUNDS):
-                _correct(self._weights, x, self._label, self._damping / 4)
+                _correct(self._weights, x, self._label, self._damping / 4, 1.0)
                 self._crop()
             return
-        self._weights *= np.float32(1 - rate)
+        _correct(self._weights, x, self._label, self._damping, 1.0 - rate)
         replayed = self._rng.integers(len(self._replay_samples), size=_REPLAYED)
-        for window in (x, *(self._replay_samples[n] for n in replayed)):
-            _correct(self._weights, window, self._label, self._damping)
+        for n in replayed.tolist():
+            _correct(self._weights, self._replay_samples[n], self._label, self._damping, 1.0)
         self._crop()
 
     def keep(self, x: np.ndarray) -> None:
@@ -62,28 +66,23 @@ class BackgroundAwareFilter:
             self._replay_samples[self._rng.integers(1, _REPLAY_CAPACITY)] = x
 
     def respond(self, z: np.ndarray) -> np.ndarray:
-        return self._fourier.to_plane(cross_spectrum(z, self._weights))
+        return to_plane(cross_spectrum(z, self._weights), self._fourier.sides)
 
     def _crop(self) -> None:
         taps = along_both(self._to_taps, to_hartley(self._weights, self._fourier.grid[1]))
         self._weights = from_hartley(along_both(self._from_taps, taps))
 
 
-@jit
-def _correct(w: np.ndarray, x: np.ndarray, label: np.ndarray, damping: np.float32) -> None:
-    """The smallest change of w after which x responds with the label, frequency by frequency."""
-    for u in range(x.shape[0]):
-        for v in range(x.shape[1]):
-            real = imaginary = power = np.float32(0)
-            for c in range(x.shape[3]):
-                real += x[u, v, 0, c] * w[u, v, 0, c] + x[u, v, 1, c] * w[u, v, 1, c]
-                imaginary += x[u, v, 1, c] * w[u, v, 0, c] - x[u, v, 0, c] * w[u, v, 1, c]
-                power += x[u, v, 0, c] * x[u, v, 0, c] + x[u, v, 1, c] * x[u, v, 1, c]
-            real, imaginary = (
-                (label[u, v] - real) / (power + damping),
-                imaginary / (power + damping),
-            )
-            for c in range(x.shape[3]):
-                w[u, v, 0, c] += x[u, v, 0, c] * real - x[u, v, 1, c] * imaginary
-            for c in range(x.shape[3]):
-                w[u, v, 1, c] += x[u, v, 0, c] * imaginary + x[u, v, 1, c] * real
+@brief
+def _correct(w: np.ndarray, x: np.ndarray, label: np.ndarray, damping: float, kept: float) -> None:
+    """The smallest change of `kept` times w after which x gives the label, at each frequency."""
+    for u in range(label.shape[0]):
+        for v in range(label.shape[1]):
+            at = 2 * LANES * (u * label.shape[1] + v)
+            x_real, x_imaginary = load(x, at), load(x, at + LANES)
+            w_real, w_imaginary = load(w, at) * kept, load(w, at + LANES) * kept
+            power = total(x_real * x_real + x_imaginary * x_imaginary) + np.float32(damping)
+            real = (label[u, v] - total(x_real * w_real + x_imaginary * w_imaginary)) / power
+            imaginary = total(x_imaginary * w_real - x_real * w_imaginary) / power
+            store(w, at, w_real + x_real * real - x_imaginary * imaginary)
+            store(w, at + LANES, w_imaginary + x_real * imaginary + x_imaginary * real)

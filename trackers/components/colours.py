@@ -5,7 +5,7 @@ import numpy as np
 
 from sotkit import Box, Frame
 
-from ..runtime.jit import inner, jit
+from ..runtime.jit import brief, inner
 from .sampling import sample
 from .translation import Detection, TranslationFilter, Window
 
@@ -67,7 +67,7 @@ def _bin(patch: Frame, y: int, x: int) -> int:
     return (blue * _LEVELS + green) * _LEVELS + red
 
 
-@jit
+@brief
 def _count(patch: Frame, inside: np.ndarray, around: np.ndarray, rate: float) -> None:
     """Move each colour's share of the target, and of its surroundings, toward the patch's."""
     for shares in (inside, around):
@@ -82,7 +82,7 @@ def _count(patch: Frame, inside: np.ndarray, around: np.ndarray, rate: float) ->
                 around[_bin(patch, y, x)] += _f32(rate / (_SIDE**2 - (2 * _TARGET + 1) ** 2))
 
 
-@jit
+@brief
 def _compare(inside: np.ndarray, around: np.ndarray, likelihood: np.ndarray) -> float:
     """Fill `likelihood`, and return its mean over the surroundings.
 
@@ -100,7 +100,7 @@ def _compare(inside: np.ndarray, around: np.ndarray, likelihood: np.ndarray) -> 
     return float(other / (own + 1e-4)) if own > 1e-4 else 1.0
 
 
-@jit
+@brief
 def _look_up(patch: Frame, likelihood: np.ndarray) -> np.ndarray:
     found = np.empty(patch.shape[:2], np.float32)
     for y in range(patch.shape[0]):
@@ -109,7 +109,7 @@ def _look_up(patch: Frame, likelihood: np.ndarray) -> np.ndarray:
     return found
 
 
-@jit
+@brief
 def _by_shift(centred: np.ndarray) -> np.ndarray:
     """Every second pixel, with the centre moved to [0, 0]."""
     rows, columns = centred.shape[0] // 2, centred.shape[1] // 2

@@ -8,10 +8,11 @@ import numpy as np
 
 from sotkit import Box, Frame
 
-from ..runtime.jit import jit
+from ..runtime.jit import brief
+from ..runtime.lanes import LANES, load, spread, store
 from .fourier import Grid
 from .hog import CELL, fhog
-from .sampling import sample
+from .sampling import sample, sample_grey, to_grey
 
 
 class Features(ABC):
@@ -66,28 +67,22 @@ class Grey(Features):
     channels = (1,)
 
     def __call__(self, frame: Frame, window: Box, grid: Grid) -> list[np.ndarray]:
-        grey = to_grey(sample(frame, window, grid[::-1]))
+        grey = sample_grey(frame, window, grid[::-1])
         return [(grey[..., None] - np.float32(cv2.mean(grey)[0])) / np.float32(255)]
 
 
 def hog_of(frame: Frame, window: Box, grid: Grid) -> np.ndarray:
-    return fhog(to_grey(sample(frame, window, (grid[1] * CELL, grid[0] * CELL))))
+    return fhog(sample_grey(frame, window, (grid[1] * CELL, grid[0] * CELL)))
 
 
-def to_grey(patch: Frame) -> np.ndarray:
-    return cv2.cvtColor(patch, cv2.COLOR_BGR2GRAY)
-
-
-@jit
+@brief
 def centred(features: np.ndarray) -> np.ndarray:
-    """Subtract each channel's mean, in place."""
-    cells = features.reshape(-1, features.shape[2])
-    mean = np.zeros(cells.shape[1], np.float32)
-    for cell in range(len(cells)):
-        for channel in range(len(mean)):
-            mean[channel] += cells[cell, channel]
-    mean /= np.float32(len(cells))
-    for cell in range(len(cells)):
-        for channel in range(len(mean)):
-            cells[cell, channel] -= mean[channel]
+    """Subtract each channel's mean, in place. The channels fill whole lanes."""
+    channels = features.shape[2]
+    for lane in range(0, channels, LANES):
+        mean = spread(0)
+        for at in range(lane, features.size, channels):
+            mean += load(features, at)
+        for at in range(lane, features.size, channels):
+            store(features, at, load(features, at) - mean * (channels / features.size))
     return features

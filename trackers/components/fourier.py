@@ -4,14 +4,17 @@ On a few dozen cells a side these beat an FFT, whatever the side's prime factors
 a Hartley transform, which is real; the DFT is then a sum of mirrored entries.
 
 A map is rows x columns x channels. Its spectrum is rows x (columns // 2 + 1) x 2 x channels,
-with real parts before imaginary ones. A plane has no channel axis, and a complex64 spectrum.
+with real parts before imaginary ones. A plane has no channel axis, and its spectrum one channel.
 """
 
 import numpy as np
 
-from ..runtime.jit import inner, jit
+from ..runtime.jit import brief, inner, jit
+from ..runtime.lanes import LANES, load, spread, store
 
 Grid = tuple[int, int]
+#: What multiplies a plane: from the left, and from the right with columns padded to whole lanes.
+Sides = tuple[np.ndarray, np.ndarray]
 
 
 class Fourier:
@@ -20,36 +23,20 @@ class Fourier:
     def __init__(self, grid: Grid, hann: bool = False) -> None:
         self.grid = grid
         self.size = grid[0] * grid[1]
-        self._forward = [hartley(side) for side in grid]
-        self._inverse = [matrix / np.float32(len(matrix)) for matrix in self._forward]
-        tapers = [np.hanning(side) if hann else np.ones(side) for side in grid]
-        self._tapered = [
-            m * t.astype(np.float32) for m, t in zip(self._forward, tapers, strict=True)
-        ]
-        self._radians = [
-            -2j * np.pi * np.fft.fftfreq(grid[0])[:, None],
-            -2j * np.pi * np.fft.rfftfreq(grid[1]),
-        ]
+        matrices = [hartley(side) for side in grid]
+        self._tapered = [m * np.hanning(len(m)).astype(np.float32) if hann else m for m in matrices]
+        self.sides, self._tapered_sides = _sides(*matrices), _sides(*self._tapered)
 
     def of_map(self, features: np.ndarray) -> np.ndarray:
+        if features.shape[2] == 1:
+            return of_plane(np.ascontiguousarray(features[..., 0]), self._tapered_sides)
         return from_hartley(along_both(self._tapered, features))
-
-    def of_plane(self, plane: np.ndarray) -> np.ndarray:
-        return _plane_from_hartley(self._forward[0] @ plane @ self._forward[1])
-
-    def to_plane(self, spectrum: np.ndarray) -> np.ndarray:
-        return self._inverse[0] @ _plane_to_hartley(spectrum, self.grid[1]) @ self._inverse[1]
-
-    def moved(self, spectrum: np.ndarray, dx: float, dy: float) -> np.ndarray:
-        """A map's spectrum after moving it by any fraction of cells, wrapping round."""
-        turns = np.exp(self._radians[0] * dy) * np.exp(self._radians[1] * dx)
-        return turned(spectrum, turns.astype(np.complex64))
 
     def gaussian(self, sigma: float) -> np.ndarray:
         """The spectrum of a bump at cell (0, 0). It is real, as the bump is symmetric."""
         down, across = (np.fft.fftfreq(side, 1 / side) for side in self.grid)
         bump = np.exp(-(down[:, None] ** 2 + across**2) / (2 * sigma**2))
-        return np.ascontiguousarray(self.of_plane(bump.astype(np.float32)).real)
+        return np.fft.rfft2(bump).real.astype(np.float32, order="C")
 
 
 def hartley(side: int) -> np.ndarray:
@@ -57,19 +44,61 @@ def hartley(side: int) -> np.ndarray:
     return (np.cos(angles) + np.sin(angles)).astype(np.float32)
 
 
+def _sides(down: np.ndarray, across: np.ndarray) -> Sides:
+    return down, _in_whole_lanes(across.T[None])
+
+
+def _in_whole_lanes(stack: np.ndarray) -> np.ndarray:
+    missing = -stack.shape[2] % LANES
+    return np.ascontiguousarray(np.pad(stack, ((0, 0), (0, 0), (0, missing))) if missing else stack)
+
+
 def along_both(matrices: list[np.ndarray], features: np.ndarray) -> np.ndarray:
-    """Multiply a map's two axes by a matrix each."""
-    down, across = matrices
-    if features.shape[2] == 1:
-        return (down @ features[..., 0] @ across.T)[..., None]
-    # Many small products, so that BLAS stays on this thread and skips its packing.
-    half = across @ features
-    whole = np.empty((len(down), *half.shape[1:]), np.float32)
-    np.matmul(down, half.swapaxes(0, 1), out=whole.swapaxes(0, 1))
-    return whole
+    """Multiply a map's two axes by a matrix each. Zeros fill its channels up to whole lanes."""
+    return _multiply(matrices[0], _multiply(matrices[1], _in_whole_lanes(features)))
 
 
 @jit
+def _multiply(matrix: np.ndarray, stack: np.ndarray) -> np.ndarray:
+    """`matrix @ stack` with the first two axes swapped. Without AVX-512, BLAS spends longer on
+    packing such small matrices than on multiplying them."""
+    count, depth, width = stack.shape
+    last, product = len(matrix) - 1, np.empty((len(matrix), count, width), np.float32)
+    for n in range(count):
+        for lane in range(0, width, LANES):
+            for one in range(0, len(matrix), 2):  # Two rows share each load.
+                other = one + (one < last)
+                first = second = spread(0)
+                for k in range(depth):
+                    values = load(stack, (n * depth + k) * width + lane)
+                    first += values * matrix[one, k]
+                    second += values * matrix[other, k]
+                store(product, (one * count + n) * width + lane, first)
+                store(product, (other * count + n) * width + lane, second)
+    return product
+
+
+@inner
+def _plane_product(plane: np.ndarray, sides: Sides, gain: float) -> np.ndarray:
+    rows, columns = plane.shape
+    half = _multiply(plane, sides[1])
+    padded = _multiply(sides[0], half.reshape(1, rows, half.shape[2]))
+    return np.float32(gain) * padded[:, 0, :columns]
+
+
+@inner
+def of_plane(plane: np.ndarray, sides: Sides) -> np.ndarray:
+    return from_hartley(_plane_product(plane, sides, 1.0).reshape(len(plane), plane.shape[1], 1))
+
+
+@inner
+def to_plane(spectrum: np.ndarray, sides: Sides) -> np.ndarray:
+    rows, columns = len(spectrum), sides[1].shape[1]
+    waves = to_hartley(spectrum, columns).reshape(rows, columns)
+    return _plane_product(waves, sides, 1 / (rows * columns))
+
+
+@brief
 def from_hartley(waves: np.ndarray) -> np.ndarray:
     rows, columns, channels = waves.shape
     spectrum = np.empty((rows, columns // 2 + 1, 2, channels), np.float32)
@@ -84,7 +113,7 @@ def from_hartley(waves: np.ndarray) -> np.ndarray:
     return spectrum
 
 
-@jit
+@brief
 def to_hartley(spectrum: np.ndarray, columns: int) -> np.ndarray:
     rows, half, _, channels = spectrum.shape
     waves = np.empty((rows, columns, channels), np.float32)
@@ -95,70 +124,3 @@ def to_hartley(spectrum: np.ndarray, columns: int) -> np.ndarray:
             for channel in range(channels):
                 waves[u, -v, channel] = spectrum[u, v, 0, channel] + spectrum[-u, v, 1, channel]
     return waves
-
-
-def _plane_from_hartley(waves: np.ndarray) -> np.ndarray:
-    spectrum = from_hartley(waves.reshape(waves.shape[0], waves.shape[1], 1))
-    return spectrum.reshape(len(waves), -1).view(np.complex64)
-
-
-def _plane_to_hartley(spectrum: np.ndarray, columns: int) -> np.ndarray:
-    parts = spectrum.view(np.float32).reshape(len(spectrum), -1, 2, 1)
-    return to_hartley(parts, columns).reshape(len(spectrum), columns)
-
-
-@jit
-def turned(spectrum: np.ndarray, turns: np.ndarray) -> np.ndarray:
-    """A map's spectrum times a plane's."""
-    result = np.empty_like(spectrum)
-    for u in range(turns.shape[0]):
-        for v in range(turns.shape[1]):
-            cos, sin = turns[u, v].real, turns[u, v].imag
-            for channel in range(spectrum.shape[3]):
-                real, imaginary = spectrum[u, v, 0, channel], spectrum[u, v, 1, channel]
-                result[u, v, 0, channel] = real * cos - imaginary * sin
-                result[u, v, 1, channel] = real * sin + imaginary * cos
-    return result
-
-
-@jit
-def cross_spectrum(z: np.ndarray, x: np.ndarray) -> np.ndarray:
-    """The plane spectrum of z correlated with x, summed over their channels."""
-    cross = np.empty(z.shape[:2], np.complex64)
-    for u in range(z.shape[0]):
-        for v in range(z.shape[1]):
-            real = imaginary = np.float32(0)
-            for c in range(z.shape[3]):
-                real += z[u, v, 0, c] * x[u, v, 0, c] + z[u, v, 1, c] * x[u, v, 1, c]
-                imaginary += z[u, v, 1, c] * x[u, v, 0, c] - z[u, v, 0, c] * x[u, v, 1, c]
-            cross[u, v] = complex(real, imaginary)
-    return cross
-
-
-@jit
-def energy(spectrum: np.ndarray, columns: int) -> float:
-    """A map's sum of squares, by Parseval."""
-    total = 0.0
-    for u in range(len(spectrum)):
-        row = spectrum[u].ravel()
-        cell = len(row) // spectrum.shape[1]
-        # Columns other than the first, and the last of an even grid, stand for their mirror too.
-        total += 2 * _squares(row) - _squares(row[:cell])
-        total -= _squares(row[-cell:]) if columns % 2 == 0 else 0
-    return total / (len(spectrum) * columns)
-
-
-@inner
-def _squares(values: np.ndarray) -> float:
-    total = np.float32(0)
-    for n in range(len(values)):
-        total += values[n] * values[n]
-    return float(total)
-
-
-@jit
-def blend(model: np.ndarray, sample: np.ndarray, rate: float) -> None:
-    """Move `model` toward `sample` in place."""
-    old, new, share = model.ravel(), sample.ravel(), np.float32(rate)
-    for n in range(len(old)):
-        old[n] += share * (new[n] - old[n])

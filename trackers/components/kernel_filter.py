@@ -2,9 +2,12 @@
 
 import numpy as np
 
-from .fourier import Fourier, blend, cross_spectrum, energy
+from ..runtime.jit import brief, inner, jit
+from .fourier import Fourier, Sides, of_plane, to_plane
+from .spectra import blend, cross_spectrum, energy
 
 REGULARISATION = 1e-4
+_f32 = np.float32
 
 
 class KernelFilter:
@@ -16,41 +19,70 @@ class KernelFilter:
     def __init__(
         self, fourier: Fourier, label_sigma: float, kernel_sigma: float | None, channels: int
     ) -> None:
-        self._fourier = fourier
         self._label = fourier.gaussian(label_sigma)
-        self._kernel_sigma = kernel_sigma
+        self._sides, self._sigma = fourier.sides, float(kernel_sigma or 0)
         self._elements = fourier.size * channels
-        self._x = self._alpha = np.empty(0, np.float32)
+        self._x, self._alpha = np.empty(0, np.float32), np.zeros_like(self._label)
 
     def learn(self, x: np.ndarray, rate: float) -> None:
-        # A map's kernel with itself is symmetric, so its spectrum, and with it alpha's, is real.
-        kxx = self._kernel(x, x, self._energy(x)).real
-        alpha = self._label / (np.maximum(kxx, 0) + np.float32(REGULARISATION))
-        if self._x.size:
-            blend(self._x, x, rate)
-            blend(self._alpha, alpha, rate)
-        else:
-            self._x, self._alpha = x.copy(), alpha
-        self._x_energy = self._energy(self._x)
+        if not self._x.size:
+            self._x, rate = np.zeros_like(x), 1
+        kxx = _kernel(x, x, self._sides, self._sigma, self._elements)
+        _solve(self._alpha, kxx, self._label, float(rate))
+        blend(self._x, x, float(rate))
 
     def keep(self, x: np.ndarray) -> None:
         """A running average has no use for single windows."""
 
     def respond(self, z: np.ndarray) -> np.ndarray:
         """A score for every cyclic shift of z; no shift is at [0, 0]."""
-        return self._fourier.to_plane(self._alpha * self._kernel(z, self._x, self._x_energy))
+        kzx = _kernel(z, self._x, self._sides, self._sigma, self._elements)
+        return _response(self._alpha, kzx, self._sides)
 
-    def _kernel(self, z: np.ndarray, x: np.ndarray, x_energy: float) -> np.ndarray:
-        cross = cross_spectrum(z, x)
-        if self._kernel_sigma is None:
-            return cross / np.float32(self._elements)
-        energies = x_energy + (x_energy if z is x else self._energy(z))
-        distances = np.maximum(energies - 2 * self._fourier.to_plane(cross), 0)
-        # The kernel is close to one everywhere. Transforming only its difference from one keeps
-        # float32's rounding well under the regularisation.
-        k = self._fourier.of_plane(np.expm1(distances / -(self._kernel_sigma**2 * self._elements)))
-        k[0, 0] += self._fourier.size
-        return k
 
-    def _energy(self, spectrum: np.ndarray) -> float:
-        return energy(spectrum, self._fourier.grid[1]) if self._kernel_sigma else 0.0
+@brief
+def _solve(alpha: np.ndarray, kxx: np.ndarray, label: np.ndarray, rate: float) -> None:
+    """A map's kernel with itself is symmetric, so its spectrum, and with it alpha's, is real."""
+    for u in range(alpha.shape[0]):
+        for v in range(alpha.shape[1]):
+            solved = label[u, v] / (max(kxx[u, v, 0, 0], _f32(0)) + _f32(REGULARISATION))
+            alpha[u, v] += _f32(rate) * (solved - alpha[u, v])
+
+
+@jit
+def _response(alpha: np.ndarray, kzx: np.ndarray, sides: Sides) -> np.ndarray:
+    for u in range(alpha.shape[0]):
+        for v in range(alpha.shape[1]):
+            kzx[u, v, 0, 0] *= alpha[u, v]
+            kzx[u, v, 1, 0] *= alpha[u, v]
+    return to_plane(kzx, sides)
+
+
+@jit
+def _kernel(z: np.ndarray, x: np.ndarray, sides: Sides, sigma: float, elements: int) -> np.ndarray:
+    cross = cross_spectrum(z, x)
+    if not sigma:
+        values = cross.ravel()
+        for n in range(len(values)):
+            values[n] /= _f32(elements)
+        return cross
+    plane = to_plane(cross, sides)
+    values, gain = plane.ravel(), _f32(-1 / (sigma**2 * elements))
+    energies = 2 * plane[0, 0] if z is x else energy(z, plane.shape[1]) + energy(x, plane.shape[1])
+    # The kernel is close to one everywhere. Transforming only its difference from one keeps
+    # float32's rounding well under the regularisation.
+    for n in range(len(values)):
+        values[n] = _expm1(gain * max(_f32(energies) - _f32(2) * values[n], _f32(0)))
+    kernel = of_plane(plane, sides)
+    kernel[0, 0, 0, 0] += len(values)
+    return kernel
+
+
+@inner
+def _expm1(x: np.float32) -> np.float32:
+    """exp(x) - 1 for x from -100 to 0, by squaring. Unlike the C library's, it vectorises."""
+    small = x * _f32(1 / 256)
+    less_one = small * (_f32(1) + small * (_f32(1 / 2) + small * _f32(1 / 6)))
+    for _ in range(8):
+        less_one *= less_one + _f32(2)
+    return less_one

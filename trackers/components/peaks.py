@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..runtime.jit import inner, jit
+from ..runtime.jit import brief, inner
 
 
 class Peak(NamedTuple):
@@ -18,10 +18,14 @@ def find_peak(response: np.ndarray, subcell: bool) -> Peak:
     return Peak(*_peak(response, subcell))
 
 
-@jit
+@brief
 def _peak(response: np.ndarray, subcell: bool) -> tuple[float, float, float]:
     rows, columns = response.shape
-    row, column = divmod(np.argmax(response), columns)
+    row = column = 0
+    for y in range(rows):
+        for x in range(columns):
+            if response[y, x] > response[row, column]:
+                row, column = y, x
     height = float(response[row, column])
     if height - response[0, 0] <= 1e-5 * abs(height):
         row = column = 0

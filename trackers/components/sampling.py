@@ -7,6 +7,7 @@ from sotkit import Box, Frame
 from sotkit.frames import TO_BGR, PilFrame
 
 Fill = tuple[float, ...] | None
+_GREY_FIRST_BELOW = 6  # Converting this many pixels costs what sampling one in grey saves.
 
 
 def sample(frame: Frame, window: Box, size: tuple[int, int], fill: Fill = None) -> Frame:
@@ -22,8 +23,18 @@ def sample(frame: Frame, window: Box, size: tuple[int, int], fill: Fill = None) 
     return patch if channels == 3 else cv2.cvtColor(patch, TO_BGR[channels])
 
 
-def resampled(image: Frame, window: Box, size: tuple[int, int], fill: Fill = None) -> Frame:
-    """The same, in the image's own channels."""
+def sample_grey(frame: Frame, window: Box, size: tuple[int, int]) -> np.ndarray:
+    return to_grey(resampled(frame, window, size, grey=True))
+
+
+def to_grey(image: Frame) -> np.ndarray:
+    return cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) if image.shape[2:] > (1,) else image
+
+
+def resampled(
+    image: Frame, window: Box, size: tuple[int, int], fill: Fill = None, grey: bool = False
+) -> Frame:
+    """The same, in the image's own channels, or with `grey` in one if that is quicker."""
     x, y, w, h = window
     width, height = size
     # Bilinear sampling alone would skip most pixels, and fine texture would flicker.
@@ -34,6 +45,8 @@ def resampled(image: Frame, window: Box, size: tuple[int, int], fill: Fill = Non
     right, bottom = min(max(int(x + w) + 3, 1), columns), min(max(int(y + h) + 3, 1), rows)
     lazy = isinstance(image, PilFrame)
     part = image.part(left, top, right, bottom) if lazy else image[top:bottom, left:right]  # type: ignore[attr-defined]
+    if grey and w * h < _GREY_FIRST_BELOW * width * height:
+        part = to_grey(part)
     step_x, step_y = w / width, h / height
     patch = cv2.warpAffine(
         part,

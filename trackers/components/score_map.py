@@ -7,8 +7,8 @@ import numpy as np
 from sotkit import Box, Frame
 
 from ..runtime.jit import jit
+from ..runtime.lanes import LANES, load, spread, total
 from .features import hog_of
-from .hog import CHANNELS
 from .template import LongTermTemplate
 
 # It bounds the time of an update. Past it, searches cover the frame's parts in turn.
@@ -48,10 +48,9 @@ class ScoreMap:
         start = (corners[turn % self.parts] - 0.5 - rng.random(2)) * self._step
         left, top = start.tolist()
         self._region = Box(left, top, size[0] * self._step[0], size[1] * self._step[1])
-        self._hog = hog_of(frame, self._region, (size[1], size[0])).reshape(size[1], -1)
-        mean = query.mean(axis=(0, 1))
-        self._template = (query - mean).reshape(rows, -1)
-        self._mean = np.tile(mean, columns)
+        self._hog = hog_of(frame, self._region, (size[1], size[0]))
+        self._mean = query.mean(axis=(0, 1))
+        self._template = query - self._mean
         self._scores = np.full((size[1] - rows + 1, size[0] - columns + 1), _UNSEEN)
 
     @property
@@ -96,17 +95,18 @@ def _parts(whole: np.ndarray, size: np.ndarray, span: np.ndarray, middle: np.nda
 def _score(
     hog: np.ndarray, template: np.ndarray, mean: np.ndarray, known: np.ndarray, places: np.ndarray
 ) -> np.ndarray:
-    scores = np.empty(len(places))
+    scores, (rows, columns, _) = np.empty(len(places), np.float32), template.shape
     for n in range(len(places)):
-        row, column = int(places[n, 0] + 0.5), int(places[n, 1] + 0.5)
+        row, column = np.int64(places[n, 0] + 0.5), np.int64(places[n, 1] + 0.5)
         if known[row, column] == _UNSEEN:
-            product = squares = np.float32(0)
-            for line in range(len(template)):
-                patch, wanted = hog[row + line, column * CHANNELS :], template[line]
-                for k in range(len(mean)):
-                    centred = patch[k] - mean[k]
-                    product += centred * wanted[k]
+            product = squares = spread(0)
+            usual = load(mean, 0)
+            for y in range(rows):
+                for x in range(columns):
+                    centred = load(hog, ((row + y) * hog.shape[1] + column + x) * LANES) - usual
+                    product += centred * load(template, (y * columns + x) * LANES)
                     squares += centred * centred
-            known[row, column] = max(product / np.sqrt(squares + np.float32(1e-6)), -1)
+            score = total(product) / math.sqrt(total(squares) + 1e-6)
+            known[row, column] = score if score > -1 else -1
         scores[n] = known[row, column]
     return scores

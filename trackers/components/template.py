@@ -6,10 +6,13 @@ import numpy as np
 
 from sotkit import Box, Frame
 
-from .features import centred, hog_of
-from .fourier import Fourier, blend
+from ..runtime.jit import brief
+from ..runtime.lanes import LANES, load, spread, total
+from .features import hog_of
+from .fourier import Fourier
 from .kernel_filter import KernelFilter
 from .scale import cells_for
+from .spectra import blend
 
 _CELLS = 64
 _MARGIN = 1.15
@@ -53,9 +56,16 @@ class LongTermTemplate:
             blend(self.template, self._first, _ANCHORING)
 
 
+@brief
 def _correlation(patch: np.ndarray, template: np.ndarray) -> float:
-    a, b = centred(patch.copy()).ravel(), centred(template.copy()).ravel()
-    return float(a @ b) / math.sqrt((a @ a) * (b @ b) + 1e-9)
+    sum_a = sum_b = ab = aa = bb = spread(0)
+    for at in range(0, patch.size, LANES):
+        # Less the first cell, a uniform patch gives zeros rather than rounding errors.
+        a, b = load(patch, at) - load(patch, 0), load(template, at) - load(template, 0)
+        sum_a, sum_b, ab, aa, bb = sum_a + a, sum_b + b, ab + a * b, aa + a * a, bb + b * b
+    share = LANES / patch.size
+    squares = total(aa - sum_a * sum_a * share) * total(bb - sum_b * sum_b * share)
+    return total(ab - sum_a * sum_b * share) / math.sqrt(abs(squares) + 1e-9)
 
 
 class KernelTemplate(LongTermTemplate):

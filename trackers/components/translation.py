@@ -1,6 +1,7 @@
 """Locating a target with a correlation filter over the window around it."""
 
 import math
+import operator
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
@@ -14,6 +15,7 @@ from .fourier import Fourier, Grid
 from .hog import CELL
 from .kernel_filter import KernelFilter
 from .peaks import Peak, find_peak
+from .spectra import moved
 
 _FEWEST_CELLS = 4
 _HALVE_FROM = 100
@@ -118,18 +120,17 @@ class TranslationFilter:
     def locate(self, frame: Frame, box: Box, prior: np.ndarray | None = None) -> Detection:
         """Search around `box`. A `prior` adds to the response, but not to the peak's height."""
         spectra = self._spectra(frame, box)
-        response = sum(
-            weight * each.respond(spectrum)
-            for weight, each, spectrum in zip(
-                self._features.weights, self._filters, spectra, strict=True
-            )
-        )
-        peak = find_peak(np.asarray(response if prior is None else response + prior), self._subcell)
+        responses = [each.respond(z) for each, z in zip(self._filters, spectra, strict=True)]
+        weights = self._features.weights
+        response = responses[0] if len(weights) == 1 else sum(map(operator.mul, weights, responses))
+        if prior is not None:
+            response += prior
+        peak = find_peak(np.asarray(response), self._subcell)
         if prior is not None:
             peak = peak._replace(height=peak.height - float(prior[round(peak.dy), round(peak.dx)]))
         across, down = self.window.target
-        moved = box.moved(peak.dx * box.w / across, peak.dy * box.h / down)
-        return Detection(moved.bounded(frame.shape[1], frame.shape[0]), peak, spectra)
+        found = box.moved(peak.dx * box.w / across, peak.dy * box.h / down)
+        return Detection(found.bounded(frame.shape[1], frame.shape[0]), peak, spectra)
 
     def moved(self, frame: Frame, detection: Detection, dx: float, dy: float) -> Detection:
         """`detection` as if its peak had been some frame pixels away."""
@@ -143,7 +144,7 @@ class TranslationFilter:
         spectra, (dx, dy, _) = detection.spectra, detection.peak
         if dx or dy:
             if max(abs(dx), abs(dy)) < 0.3 * self.window.target_side:
-                spectra = [self._fourier.moved(spectrum, -dx, -dy) for spectrum in spectra]
+                spectra = [moved(each, self.window.grid[1], -dx, -dy) for each in spectra]
             else:
                 spectra = self._spectra(frame, detection.box)
         for each, spectrum in zip(self._filters, spectra, strict=True):

@@ -26,10 +26,11 @@ from sotkit.provenance import digest
 
 Function = TypeVar("Function", bound=Callable)
 
-_SETTINGS: dict[str, Any] = {"nogil": True, "fastmath": True, "error_model": "numpy"}
-_SETTINGS["no_cfunc_wrapper"] = True
-_ROOM_NEEDED = 4_000_000
-_SOURCES = [Path(__file__), Path(__file__).parent.parent / "components"]
+_SETTINGS: dict[str, Any] = {"fastmath": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+# A call that stays a call is bound to whichever copy loads first, and the copies round differently.
+_SETTINGS["forceinline"] = True
+_ROOM_NEEDED, _LARGE_BLOCK = 4_000_000, 16_000_000
+_SOURCES = [Path(__file__).parent, Path(__file__).parent.parent / "components"]
 _compiled: list[Any] = []
 _warm: set[Hashable] = set()
 _scratch: list[tempfile.TemporaryDirectory] = []
@@ -38,12 +39,18 @@ _lock = threading.RLock()
 
 def jit(function: Function) -> Function:
     """Compile on first use, free of the GIL so that threads run in parallel."""
+    _compiled.append(numba.njit(function, nogil=True, **_SETTINGS))
+    return _compiled[-1]
+
+
+def brief(function: Function) -> Function:
+    """The same for a call of some microseconds. It keeps the GIL, which takes longer to pass on."""
     _compiled.append(numba.njit(function, **_SETTINGS))
     return _compiled[-1]
 
 
 def inner(function: Function) -> Function:
-    """For a function that only compiled code calls. It compiles sooner without a way in."""
+    """Compiled as part of the compiled code that calls it. Python calls it as it stands."""
     return numba.extending.register_jitable(**_SETTINGS)(function)
 
 
@@ -66,6 +73,9 @@ def compile_once(key: Hashable, exercise: Callable[[], None]) -> None:
     """Compile or load all that `exercise` calls, unless this process has done so for `key`."""
     with _lock:
         if key not in _warm:
+            # Until glibc has freed a block this large, it hands each update's arrays back to the
+            # system, and their pages fault in again. That costs a sixth of an update.
+            np.empty(_LARGE_BLOCK, np.uint8)
             with _private_cache():
                 exercise()
             _warm.add(key)
