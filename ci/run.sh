@@ -10,6 +10,7 @@ if ! dpkg -s "${packages[@]}" >/dev/null 2>&1; then
     $as_root apt-get install -y -qq --no-install-recommends "${packages[@]}" >/dev/null
 fi
 
+unset PYTHONDONTWRITEBYTECODE  # Hundreds of processes import the same modules.
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
@@ -22,7 +23,7 @@ fi
 make test
 
 .venv/bin/python -m build --outdir "$scratch/dist" . >/dev/null
-for versions in highest lowest-direct; do
-    bash ci/check_install.sh "$scratch"/dist/*.whl $versions
-done
+bash ci/check_install.sh "$scratch"/dist/*.whl lowest-direct &
+bash ci/check_install.sh "$scratch"/dist/*.whl highest
 bash ci/check_newer_vot.sh
+wait $!
