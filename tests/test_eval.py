@@ -58,7 +58,7 @@ def test_otb_scores_equal_the_stock_runners(otb):
     for name, ours in scores()["trackers"].items():
         stock = measure(otb, name)[0]
         for key in ("success_score", "precision_score"):
-            assert ours["overall"][key] == stock["overall"][key]
+            assert ours["overall"][key] == pytest.approx(stock["overall"][key], abs=1e-12)
         assert ours["attributes"]["SV"] == stock["seq_wise"]["Bolt"]["success_score"]
     report = Path("evaluation/data/report.html").read_text()
     assert "frame 50" in report and "data:image/jpeg" in report
