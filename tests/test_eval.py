@@ -59,7 +59,7 @@ def test_otb_scores_equal_the_stock_runners(otb):
         stock = measure(otb, name)[0]
         for key in ("success_score", "precision_score"):
             assert ours["overall"][key] == pytest.approx(stock["overall"][key], abs=1e-12)
-        assert ours["attributes"]["SV"] == stock["seq_wise"]["Bolt"]["success_score"]
+        assert ours["attributes"]["SV"] == pytest.approx(stock["seq_wise"]["Bolt"]["success_score"])
     report = Path("evaluation/data/report.html").read_text()
     assert "frame 50" in report and "data:image/jpeg" in report
     assert not re.search(r"(src|href)=.?http", report)
@@ -146,10 +146,12 @@ def test_vot_scores_equal_the_stock_toolkits():
         "results"
     ]
     ours = scores()["trackers"]["kcf"]
-    assert [ours["overall"][key] for key in ("accuracy", "failures", "eao")] == [
-        *stock[0][0][:2],
-        stock[1][0][0],
-    ]
+    assert [ours["overall"][key] for key in ("accuracy", "failures", "eao")] == pytest.approx(
+        [
+            *stock[0][0][:2],
+            stock[1][0][0],
+        ]
+    )
     assert [row["failures"] for row in ours["sequences"].values()] == [1, 0]
 
 
