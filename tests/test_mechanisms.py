@@ -11,6 +11,8 @@ from sotkit.adapters.vot.demo import _texture
 from sotkit.trackers.components import background_aware, reliability, template
 from sotkit.trackers.components.fourier import Fourier
 from sotkit.trackers.components.reliability import Cues, Reliability
+from sotkit.trackers.components.verdict import LOST_BELOW, Verdict
+from sotkit.trackers.components.verdict_weights import APPEARANCE
 from sotkit.trackers.moth import geometry, matcher, prediction
 from sotkit.trackers.moth import tracker as moth
 
@@ -239,3 +241,11 @@ def test_confidences_can_be_ranked(name):
     frames, boxes = morph(0)
     confidences = [each.confidence for each in follow(sotkit.create(name), frames[:40], boxes[0])]
     assert len(set(confidences)) == 39 and max(confidences) < 1
+
+
+def test_lost_does_not_flicker_at_the_threshold():
+    verdict = Verdict(APPEARANCE, [1] * 5)
+    wavering = [0.9, 0.46, 0.52, 0.46, 0.3, 0.52, 0.46, 0.55, 0.7, 0.46]
+    announced = [verdict.announce(each) for each in wavering]
+    assert [lost for _, lost in announced] == [False] * 4 + [True] * 4 + [False] * 2
+    assert all((confidence < LOST_BELOW) == lost for confidence, lost in announced)

@@ -9,7 +9,7 @@ from .components.appearance import Appearance, thumbnail
 from .components.features import Grey, Hog
 from .components.scale import ScaleFilter
 from .components.translation import TranslationFilter, Window, kernel_filters
-from .components.verdict import GONE_BELOW, LOST_BELOW
+from .components.verdict import GONE_BELOW
 from .runtime.jit import warm_up
 
 _SETTINGS = {"hog": (Hog, 0.5, 0.02), "grey": (Grey, 0.2, 0.075)}  # Kernel sigma, learning rate.
@@ -66,4 +66,4 @@ class KCF(sotkit.Tracker):
         if confidence > GONE_BELOW:
             self._translation.learn(frame, detection)
             self._box = self._scale.update(frame, detection.box) if self._scale else detection.box
-        return Result(self._box, confidence, confidence < LOST_BELOW)
+        return Result(self._box, *self.verdict.announce(confidence))

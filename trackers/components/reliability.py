@@ -102,7 +102,7 @@ class Reliability:
         # A target in doubt may only have changed, and the filter must keep up with it.
         learns = not lost or (there and not verdict.shaken and response > _CONTINUES_ABOVE)
         sure = confidence > _SURE_VERDICT and response > _SURE_ABOVE
-        return Ruling(confidence, lost, there or learns, learns, sure)
+        return Ruling(*verdict.announce(confidence, lost_below), there or learns, learns, sure)
 
     def record(self, cues: Cues) -> None:
         """Every frame's final cues, lost or not."""

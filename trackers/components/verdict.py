@@ -12,6 +12,7 @@ from typing import NamedTuple
 GONE_BELOW, LOST_BELOW, SURE_ABOVE = 0.15, 0.48, 0.6
 _USUAL_RATE, _EARLY_RATE = 0.01, 0.5
 _RESTORED_ABOVE = 0.65
+_ODDS_IF_SEEN, _ODDS_IF_LOST = 1.17, 0.62  # By the frame before, so that `lost` does not flicker.
 _FIRST_SHARE = 0.85  # Of the first frame's cues, which are the target's match with itself.
 
 
@@ -25,6 +26,7 @@ class Verdict:
     def __init__(self, weights: VerdictWeights, first: Sequence[float]) -> None:
         self._weights, self._updates = weights, 0
         self.shaken = False  # Set it after a sudden collapse: then only a good match will do.
+        self._lost = False
         self.usual = [_FIRST_SHARE * each for each in first]
 
     def confidence(self, cues: Sequence[float]) -> float:
@@ -45,3 +47,10 @@ class Verdict:
             rate = max(_USUAL_RATE, _EARLY_RATE / (self._updates + 2))
             self.usual = [m + rate * (cue - m) for m, cue in zip(self.usual, cues, strict=True)]
         return confidence
+
+    def announce(self, confidence: float, lost_below: float = LOST_BELOW) -> tuple[float, bool]:
+        """A frame's confidence and `lost` for its result."""
+        weighted = confidence * (_ODDS_IF_LOST if self._lost or self.shaken else _ODDS_IF_SEEN)
+        confidence = weighted / (weighted + 1 - confidence)
+        self._lost = confidence < lost_below
+        return confidence, self._lost

@@ -11,7 +11,7 @@ import sotkit
 from sotkit import Box, Field, Frame, Result
 
 from ..components.appearance import Appearance, Thumbnail, follow, thumbnail
-from ..components.verdict import GONE_BELOW, LOST_BELOW
+from ..components.verdict import GONE_BELOW
 from .architecture import NETWORKS, streams_of
 from .crops import crop, from_corners
 from .flow import enlarged, optical_flow
@@ -107,7 +107,7 @@ class RegressionTracker(sotkit.Tracker):
         correlation, confidence = follow(self._pattern, seen), self._appearance.judge(seen)
         gone = confidence < GONE_BELOW and correlation < _UNLIKE_BELOW
         if gone and seen.contrast < _BLANK_BELOW:
-            return Result(self._shown, confidence, True)
+            return Result(self._shown, *self.verdict.announce(confidence))
         # The network roams on while the target is gone, as it often comes across it again.
         self._shown = self._shown if gone else found
         self._box, self._correlation = found, correlation
@@ -116,7 +116,7 @@ class RegressionTracker(sotkit.Tracker):
         hidden = correlation < self.options.hold_below and self._age <= _LONGEST_HOLD
         if similarity <= self.options.renew_below + 1e-4 and not hidden:
             self._renew_previous(frame, seen)
-        return Result(self._shown, confidence, confidence < LOST_BELOW)
+        return Result(self._shown, *self.verdict.announce(confidence))
 
     def _renew_previous(self, frame: Frame, seen: Thumbnail) -> None:
         self._previous = crop(frame, self._box, self._architecture)
