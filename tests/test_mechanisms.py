@@ -8,7 +8,7 @@ from support import follow
 import sotkit
 from sotkit import Box
 from sotkit.adapters.vot.demo import _texture
-from sotkit.trackers.components import background_aware, reliability, template
+from sotkit.trackers.components import background_aware, redetection, reliability, template
 from sotkit.trackers.components.fourier import Fourier
 from sotkit.trackers.components.reliability import Cues, Reliability
 from sotkit.trackers.components.verdict import LOST_BELOW, Verdict
@@ -249,3 +249,13 @@ def test_lost_does_not_flicker_at_the_threshold():
     announced = [verdict.announce(each) for each in wavering]
     assert [lost for _, lost in announced] == [False] * 4 + [True] * 4 + [False] * 2
     assert all((confidence < LOST_BELOW) == lost for confidence, lost in announced)
+
+
+@pytest.mark.parametrize("tried_above", [redetection._TRIED_ABOVE, 1])
+def test_after_a_jump_a_place_that_does_not_win_is_tried(tried_above, monkeypatch):
+    for name, value in ("_FOUND_ABOVE", 1), ("_CERTAIN_ABOVE", 1), ("_TRIED_ABOVE", tried_above):
+        monkeypatch.setattr(redetection, name, value)
+    boxes = [*path(12, 0), Box(280, 40, 56, 56)]
+    frames = [pasted(PLAIN, look(0), box) for box in boxes]
+    last = follow(sotkit.create("moth"), frames, boxes[0])[-1]
+    assert (last.box.overlap(boxes[-1]) > 0.7) == (tried_above < 1)

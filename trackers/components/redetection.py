@@ -15,6 +15,7 @@ from .verdict import Verdict
 
 _LONGEST_WAIT, _LONGEST_WAIT_LOST = 10, 3
 _FOUND_ABOVE, _CERTAIN_ABOVE, _CLEAR_LEAD = 0.62, 0.7, 0.25
+_TRIED_ABOVE, _TRIED_LEAD = 0.45, 0.2
 _SCAN_EVERY, _SCAN_ABOVE = 30, 0.8
 
 
@@ -85,7 +86,7 @@ class Redetector:
         """A place that clearly beats a `local` candidate in doubt, if a search is due."""
         reliability, own = self._reliability, verdict.confidence(local.evidence)
         lost = own < self._options.lost_below or verdict.shaken
-        if not self._schedule.search_due(reliability.fell_at_once(local.cues), lost):
+        if not self._schedule.search_due(jumped := reliability.fell_at_once(local.cues), lost):
             return local
 
         def confidence(candidate: Candidate) -> float:
@@ -98,7 +99,15 @@ class Redetector:
             return lost and certain and reliability.beats_distractors(other.cues)
 
         places = (box for match, box in self.search(frame, last) if reliability.may_match(match))
-        return max(filter(wins, (examine(frame, b) for b in places)), key=confidence, default=local)
+        others = sorted((examine(frame, box) for box in places), key=confidence, reverse=True)
+        if winner := next(filter(wins, others), None):
+            return winner
+        if jumped and others and confidence(others[0]) > max(_TRIED_ABOVE, own + _TRIED_LEAD):
+            verdict.shaken = (
+                True  # It is followed, but neither learnt nor believed until it matches.
+            )
+            return others[0]
+        return local
 
     def end_doubt(self) -> None:
         self._schedule.end_doubt()
