@@ -103,9 +103,7 @@ class Redetector:
         if winner := next(filter(wins, others), None):
             return winner
         if jumped and others and confidence(others[0]) > max(_TRIED_ABOVE, own + _TRIED_LEAD):
-            verdict.shaken = (
-                True  # It is followed, but neither learnt nor believed until it matches.
-            )
+            verdict.shaken = True  # It is neither learnt nor believed until it matches well.
             return others[0]
         return local
 
