@@ -259,3 +259,11 @@ def test_after_a_jump_a_place_that_does_not_win_is_tried(tried_above, monkeypatc
     frames = [pasted(PLAIN, look(0), box) for box in boxes]
     last = follow(sotkit.create("moth"), frames, boxes[0])[-1]
     assert (last.box.overlap(boxes[-1]) > 0.7) == (tried_above < 1)
+
+
+@pytest.mark.parametrize("search", [True, False])
+def test_a_network_finds_its_thumbnail_after_a_jump(search):
+    boxes = [*path(8, 0), *[Box(280, 40, 56, 56)] * 6]
+    frames = [pasted(PLAIN, look(0), box) for box in boxes]
+    last = follow(sotkit.create("flow2s", search=search), frames, boxes[0])[-1]
+    assert (last.box.overlap(boxes[-1]) > 0.6) == search != last.lost

@@ -8,12 +8,14 @@ import numpy as np
 
 from sotkit import Box, Frame
 
-from .sampling import sample
+from .sampling import sample, sample_grey
 from .verdict import SURE_ABOVE, Verdict
 from .verdict_weights import APPEARANCE
 
 _SIDE, _COLOUR_SIDE = 24, 3
 _RATE, _SLOW_RATE = 0.1, 0.03
+_REACH, _SEARCH_SIDE = 8, 12  # In target sizes each way, and in pixels a target.
+_MATCH_ABOVE, _FOUND_ABOVE = 0.75, 0.65
 
 
 class Thumbnail(NamedTuple):
@@ -54,6 +56,22 @@ class Appearance:
         if (confidence := self.verdict.judge(self._cues(seen))) > SURE_ABOVE:
             self._learn(seen)
         return confidence
+
+    def search(self, frame: Frame, last: Box) -> Box | None:
+        """A place around `last`, and of its size, that surely shows the target."""
+        x, y, w, h = last.scaled(2 * _REACH)
+        left, top, (height, width) = max(x, 0), max(y, 0), frame.shape[:2]
+        area = Box(left, top, min(x + w, width) - left, min(y + h, height) - top)
+        size = [
+            max(round(_SEARCH_SIDE * a / b), _SEARCH_SIDE)
+            for a, b in zip(area[2:], last[2:], strict=True)
+        ]
+        grey = sample_grey(frame, area, (size[0], size[1])).astype(np.float32)
+        pattern = cv2.resize(self._patterns[0].reshape(_SIDE, _SIDE), (_SEARCH_SIDE,) * 2)
+        _, match, _, (x, y) = cv2.minMaxLoc(cv2.matchTemplate(grey, pattern, cv2.TM_CCOEFF_NORMED))
+        box = Box(area.x + x * area.w / size[0], area.y + y * area.h / size[1], last.w, last.h)
+        sure = self.verdict.confidence(self._cues(thumbnail(frame, box))) > _FOUND_ABOVE
+        return box if sure and match > _MATCH_ABOVE else None
 
     def _cues(self, seen: Thumbnail) -> list[float]:
         """Correlations with the average and with the first, then likeness in colour and in

@@ -20,6 +20,7 @@ from .weights import SHIPPED, WEIGHTS
 
 _SETTLED = 0.06  # A move under this share of the box needs no second look.
 _LONGEST_HOLD = 30
+_SEARCH_BELOW, _SEARCH_EVERY = 0.3, 3
 _SMALLEST_SIDE = 4.0
 _SIZE_RANGE = 4.0
 _BLANK_BELOW = 1.5  # Grey levels.
@@ -63,6 +64,10 @@ class RegressionTracker(sotkit.Tracker):
             le=10,
             description="After a large move, crop there and ask again. The paper: 1.",
         )
+        search: bool = Field(
+            True,
+            description="Look for a lost target's thumbnail around its last place. The paper: false.",
+        )
         resize_rate: float = Field(
             0.2,
             ge=0,
@@ -85,7 +90,8 @@ class RegressionTracker(sotkit.Tracker):
         self._architecture, self._parts = self._model.architecture, self._model.parts
 
     def init(self, frame: Frame, box: Box) -> None:
-        self._box = self._first = self._shown = box
+        self._box = self._first = self._shown = self._last_seen = box
+        self._doubts = 0
         self._correlation = 1.0
         seen = thumbnail(frame, box)
         self._appearance, self._pattern = Appearance(seen), seen.pattern.copy()
@@ -95,6 +101,9 @@ class RegressionTracker(sotkit.Tracker):
 
     def update(self, frame: Frame) -> Result:
         around = self._box
+        self._doubts += 1
+        if self.options.search and self._doubts % _SEARCH_EVERY == 0:
+            around = self._box = self._appearance.search(frame, self._last_seen) or around
         for _ in range(self.options.looks):
             found = from_corners(self._regress(crop(frame, around, self._architecture)), around)
             dx, dy = np.subtract(found.centre, around.centre).tolist()
@@ -105,6 +114,8 @@ class RegressionTracker(sotkit.Tracker):
 
         seen = thumbnail(frame, found)
         correlation, confidence = follow(self._pattern, seen), self._appearance.judge(seen)
+        if confidence > _SEARCH_BELOW:
+            self._last_seen, self._doubts = found, 0
         gone = confidence < GONE_BELOW and correlation < _UNLIKE_BELOW
         if gone and seen.contrast < _BLANK_BELOW:
             return Result(self._shown, *self.verdict.announce(confidence))
