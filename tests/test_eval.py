@@ -213,3 +213,8 @@ def test_eval_mistakes(otb):
     otb.mkdir()
     with pytest.raises(SotkitError, match="no sequences"):
         find_dataset(otb)
+
+
+def test_a_worker_ends_when_its_request_is_cut_short():
+    code = "from sotkit.adapters.evaluation.processes import work; work()"
+    assert "truncated" in python("-c", code, input="X\x7f\x00\x00\x00half").stderr

@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import traceback
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
@@ -69,9 +70,12 @@ def work() -> None:
     idle = threading.Lock()
 
     def listen() -> None:
-        with suppress(EOFError):
-            while True:
-                jobs.put(pickle.load(requests))
+        try:
+            with suppress(EOFError):
+                while True:
+                    jobs.put(pickle.load(requests))
+        except Exception:  # As when the parent dies in the middle of a request.
+            traceback.print_exc()
         jobs.put(None)
         if not idle.acquire(timeout=0.2):
             os._exit(1)
