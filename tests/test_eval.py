@@ -16,6 +16,7 @@ from support import (
     box_rows,
     cli,
     clip,
+    python,
     refused,
     vot,
     write_flat,
