@@ -22,9 +22,10 @@ import sys, tempfile, pathlib, accuracy
 from sotkit.adapters.got10k import Got10kTracker
 with tempfile.TemporaryDirectory() as scratch:
     experiment = accuracy.stock_experiment(pathlib.Path(sys.argv[1]), pathlib.Path(scratch))
-    for name in sys.argv[2:]:
-        experiment.run(Got10kTracker(name))
-    experiment.report(sys.argv[2:])
+    trackers = [Got10kTracker(name) for name in sys.argv[2:]]
+    for tracker in trackers:
+        experiment.run(tracker)
+    experiment.report([tracker.name for tracker in trackers])
 """
 
 

@@ -90,7 +90,11 @@ def per_interface(name, files, box):
 
     with trax_session(name) as (by_trax, _), queued_session(name) as queued:
         ways = [in_python, lambda: adapter.track(files, box), lambda: queued(files, box)]
-        ways += [lambda: by_trax(files, box), lambda: by_command(None), lambda: by_command("1")]
+        ways += [
+            lambda: by_trax(files, box),
+            lambda: by_command(str(len(files))),
+            lambda: by_command("1"),
+        ]
         *seconds, setting_up = map(
             min, zip(*([*map(common.timed, ways)] for _ in range(passes)), strict=True)
         )

@@ -25,8 +25,8 @@ END
 
 The median and the slowest update in milliseconds, by frame and target size, and the slowest while a
 26 px target is gone. "Other forms" is the worst of grey, BGRA and PIL frames at 4K, in times of BGR. "Two
-threads" is the speed-up of two trackers: a filter's update is dozens of calls of some microseconds each,
-and passing Python's lock costs about as much.
+threads" is the speed-up of two trackers: a third of a filter's update is spent in Python, between
+compiled steps so short that passing Python's lock costs about as much.
 
 END
     $python scaling.py "${trackers[@]}"

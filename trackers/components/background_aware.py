@@ -13,7 +13,7 @@ from .spectra import cross_spectrum
 _DAMPING = 0.15  # Per cell. Frequencies with less energy than this are corrected only in part.
 _FIRST_ROUNDS = 10
 _REPLAYED = 4
-_REPLAY_CAPACITY, _KEEP_EVERY = 30, 4
+_REPLAY_CAPACITY, _KEEP_EVERY = 14, 4
 
 
 class BackgroundAwareFilter:
@@ -36,7 +36,8 @@ class BackgroundAwareFilter:
             waves = hartley(side)[covered > 0]
             self._to_taps.append(waves * covered[covered > 0, None] / np.float32(side))
             self._from_taps.append(np.ascontiguousarray(waves.T))
-        self._replay_samples: list[np.ndarray] = []
+        self._replay_samples: list[tuple[np.ndarray, np.ndarray]] = []
+        self._ones = np.ones_like(self._label)
         self._offers = 0
         self._rng = np.random.default_rng(0)
 
@@ -44,15 +45,15 @@ class BackgroundAwareFilter:
         """Forget `rate` of the filter, and then fit it to `x`."""
         if not self._replay_samples:
             assert x.shape[3] == LANES
-            self._replay_samples, self._weights = [x], np.zeros_like(x)
+            self._replay_samples, self._weights = [_packed(x)], np.zeros_like(x)
             for _ in range(_FIRST_ROUNDS):
-                _correct(self._weights, x, self._label, self._damping / 4, 1.0)
+                _correct(self._weights, x, self._ones, self._label, self._damping / 4, 1.0)
                 self._crop()
             return
-        _correct(self._weights, x, self._label, self._damping, 1.0 - rate)
+        _correct(self._weights, x, self._ones, self._label, self._damping, 1.0 - rate)
         replayed = self._rng.integers(len(self._replay_samples), size=_REPLAYED)
         for n in replayed.tolist():
-            _correct(self._weights, self._replay_samples[n], self._label, self._damping, 1.0)
+            _correct(self._weights, *self._replay_samples[n], self._label, self._damping, 1.0)
         self._crop()
 
     def keep(self, x: np.ndarray) -> None:
@@ -61,9 +62,9 @@ class BackgroundAwareFilter:
         if self._offers % _KEEP_EVERY:
             return
         if len(self._replay_samples) < _REPLAY_CAPACITY:
-            self._replay_samples.append(x)
+            self._replay_samples.append(_packed(x))
         else:
-            self._replay_samples[self._rng.integers(1, _REPLAY_CAPACITY)] = x
+            self._replay_samples[self._rng.integers(1, _REPLAY_CAPACITY)] = _packed(x)
 
     def respond(self, z: np.ndarray) -> np.ndarray:
         return to_plane(cross_spectrum(z, self._weights), self._fourier.sides)
@@ -73,13 +74,22 @@ class BackgroundAwareFilter:
         self._weights = from_hartley(along_both(self._from_taps, taps))
 
 
+def _packed(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A spectrum in bytes, and each frequency's unit. These are most of a target's memory."""
+    cells = x.reshape(*x.shape[:2], -1)
+    units = np.sqrt(np.vecdot(cells, cells)) / np.float32(127) + np.float32(1e-12)
+    return np.rint(x / units[..., None, None]).astype(np.int8), units
+
+
 @brief
-def _correct(w: np.ndarray, x: np.ndarray, label: np.ndarray, damping: float, kept: float) -> None:
+def _correct(
+    w: np.ndarray, x: np.ndarray, units: np.ndarray, label: np.ndarray, damping: float, kept: float
+) -> None:
     """The smallest change of `kept` times w after which x gives the label, at each frequency."""
     for u in range(label.shape[0]):
         for v in range(label.shape[1]):
             at = 2 * LANES * (u * label.shape[1] + v)
-            x_real, x_imaginary = load(x, at), load(x, at + LANES)
+            x_real, x_imaginary = load(x, at) * units[u, v], load(x, at + LANES) * units[u, v]
             w_real, w_imaginary = load(w, at) * kept, load(w, at + LANES) * kept
             power = total(x_real * x_real + x_imaginary * x_imaginary) + np.float32(damping)
             real = (label[u, v] - total(x_real * w_real + x_imaginary * w_imaginary)) / power

@@ -33,20 +33,19 @@ class _Model(models.PrimitiveModel):
 
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     data = context.make_array(signature.args[0])(context, builder, values[0]).data
-    return builder.bitcast(builder.gep(data, [values[1]]), _VECTOR.as_pointer())
-
-
-def _is_plain(array: Any) -> bool:
-    return array.dtype == types.float32 and array.layout == "C"
+    vector = ir.VectorType(context.get_data_type(signature.args[0].dtype), LANES)
+    return builder.bitcast(builder.gep(data, [values[1]]), vector.as_pointer())
 
 
 def _load(_typing: Any, array: Any, at: Any) -> Any:
-    """From a contiguous float32 array, at an index into the flattened array."""
+    """From a contiguous float32 or int8 array, at an index into the flattened array."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, signature, values), align=4)
+        stored = builder.load(_address(context, builder, signature, values), align=1)
+        return builder.sitofp(stored, _VECTOR) if array.dtype == types.int8 else stored
 
-    return (_lanes(array, types.intp), generate) if _is_plain(array) else None
+    fits = array.layout == "C" and array.dtype in (types.float32, types.int8)
+    return (_lanes(array, types.intp), generate) if fits else None
 
 
 def _store(_typing: Any, array: Any, at: Any, lanes: Any) -> Any:
@@ -54,7 +53,8 @@ def _store(_typing: Any, array: Any, at: Any, lanes: Any) -> Any:
         builder.store(values[2], _address(context, builder, signature, values), align=4)
         return context.get_dummy_value()
 
-    return (types.void(array, types.intp, _lanes), generate) if _is_plain(array) else None
+    fits = array.layout == "C" and array.dtype == types.float32
+    return (types.void(array, types.intp, _lanes), generate) if fits else None
 
 
 def _repeated(builder: Any, number: Any) -> Any:
