@@ -13,7 +13,7 @@ from .spectra import cross_spectrum
 _DAMPING = 0.15  # Per cell. Frequencies with less energy than this are corrected only in part.
 _FIRST_ROUNDS = 10
 _REPLAYED = 4
-_REPLAY_CAPACITY, _KEEP_EVERY = 14, 4
+_REPLAY_CAPACITY, _KEEP_EVERY = 8, 4
 
 
 class BackgroundAwareFilter:
