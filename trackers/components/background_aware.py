@@ -53,7 +53,8 @@ class BackgroundAwareFilter:
         _correct(self._weights, x, self._ones, self._label, self._damping, 1.0 - rate)
         replayed = self._rng.integers(len(self._replay_samples), size=_REPLAYED)
         for n in replayed.tolist():
-            _correct(self._weights, *self._replay_samples[n], self._label, self._damping, 1.0)
+            window, units = self._replay_samples[n]
+            _correct(self._weights, window, units, self._label, self._damping, 1.0)
         self._crop()
 
     def keep(self, x: np.ndarray) -> None:

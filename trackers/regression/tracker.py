@@ -66,7 +66,7 @@ class RegressionTracker(sotkit.Tracker):
         )
         search: bool = Field(
             True,
-            description="Look for a lost target's thumbnail around its last place. The paper: false.",
+            description="Look for a lost target around its last place. The paper: false.",
         )
         resize_rate: float = Field(
             0.2,
