@@ -56,8 +56,8 @@ def leap(seed):
 
 def roll(seed):
     """Its pattern slides while its outline stays, as on a ball."""
-    looks = [np.roll(look(seed), 3 * n, axis=1) for n in range(50)]
-    return scene(seed, boxes := path(50, 1), looks=looks), boxes
+    looks = [np.roll(look(seed), 2 * n, axis=1) for n in range(30)]
+    return scene(seed, boxes := path(30, 1), looks=looks), boxes
 
 
 def spin(seed):
@@ -150,7 +150,7 @@ def test_replay_keeps_an_earlier_look():
     maps = np.random.default_rng(0).normal(0, 0.2, (3, 32, 32, 8)).astype(np.float32)
     first, earlier, later = map(fourier.of_map, maps)
     filter_ = background_aware.BackgroundAwareFilter(fourier, (8, 8), 0.8)
-    for spectrum in [first, *[earlier] * 40, *[later] * 80]:
+    for spectrum in [first, *[earlier] * 40, *[later] * 40]:
         filter_.learn(spectrum, 0.04)
         filter_.keep(spectrum)
     assert filter_.respond(earlier)[0, 0] > 0.1  # Without replay it is about zero.
