@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Hashable, Mapping
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import sotkit
@@ -23,10 +23,11 @@ class Targets:
         self._spare = [self._create()]
         self.channels: tuple[str, ...] = self._spare[0].plugin.channels
         self.gives_masks: bool = self._spare[0].plugin.gives_masks
-        self._parallel: bool = self._spare[0].plugin.runs_in_parallel
-        self._threads, self._cores = ThreadPoolExecutor(os.cpu_count()), 1
+        self.samples_frames: bool = self._spare[0].plugin.samples_frames
+        self._most_cores = min(self._spare[0].plugin.most_in_parallel, os.cpu_count() or 1)
+        self._helpers, self._cores = ThreadPoolExecutor(self._most_cores), 1  # None start yet.
         self._trackers: dict[Hashable, Any] = {}
-        self._frame, self._convert = None, FrameConverter(self.channels)
+        self._frame, self._convert = None, FrameConverter(self.channels, self.samples_frames)
 
     def step(self, frame: Any, given: Mapping[Any, Any] | None = None) -> dict[Any, Result]:
         """Every target's result in the next frame. Regions in `given` add or correct targets."""
@@ -37,11 +38,12 @@ class Targets:
             share = names[first :: self._cores]
             return {name: self._trackers[name].update(self._frame) for name in share}
 
-        helpers = [self._threads.submit(update, n) for n in range(1, min(self._cores, len(names)))]
+        helpers = [self._helpers.submit(update, n) for n in range(1, min(self._cores, len(names)))]
         try:
             results = update(0)
         finally:
-            wait(helpers)
+            for helper in helpers:
+                helper.exception()  # It waits, so that no tracker is still running after an error.
         for helper in helpers:
             results |= helper.result()
         results |= {name: self._show(name, region) for name, region in given.items()}
@@ -49,8 +51,7 @@ class Targets:
 
     def use_all_cores(self) -> None:
         """Update the targets in parallel, if their tracker gains from that."""
-        if self._parallel:
-            self._cores = os.cpu_count() or 1
+        self._cores = self._most_cores
 
     def add(self, name: Hashable, region: Any) -> Result:
         """Start a target in the frame of the last step."""
@@ -71,7 +72,7 @@ class Targets:
         """Remove all targets, ready for another video."""
         for name in list(self._trackers):
             self.remove(name)
-        self._frame, self._convert = None, FrameConverter(self.channels)
+        self._frame, self._convert = None, FrameConverter(self.channels, self.samples_frames)
 
     def __contains__(self, name: Hashable) -> bool:
         return name in self._trackers

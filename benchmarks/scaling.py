@@ -44,11 +44,13 @@ def other_forms(tracker):
     frames = [np.pad(frame, ((900, 960), (1700, 1740), (0, 0)), "edge") for frame in FRAMES[:8]]
 
     def seconds(convert):
-        first, *rest = map(convert, frames)
+        forth = [*map(convert, frames)]
+        # mfokcf scans for look-alikes on one frame in 30, so a run of 30 has its usual share.
+        first, *rest = ((forth + forth[-2:0:-1]) * 3)[: 8 if tracker.plugin.gives_masks else 31]
         return min(
             tracker.init(first, BOXES[0].moved(1700, 900))
             and common.timed(lambda: [*map(tracker.update, rest)])
-            for _ in range(1 if tracker.plugin.gives_masks else 5)
+            for _ in range(1 if tracker.plugin.gives_masks else 7)
         )
 
     forms = [

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .errors import SotkitError
-from .frames import FrameConverter, PilFrame, size_of
+from .frames import FrameConverter, LazyFrame, size_of
 from .regions import Box, Mask, Region, as_region, to_box
 from .tracker import Result, Tracker
 
@@ -85,7 +85,7 @@ class CheckedTracker(Tracker):
     def _lend(self, frame: Any) -> Any:
         if isinstance(frame, dict):
             return {channel: self._lend(each) for channel, each in frame.items()}
-        if isinstance(frame, PilFrame):
+        if isinstance(frame, LazyFrame):
             return frame
         if not self.plugin.borrows_frames:
             return frame.copy()

@@ -1,5 +1,7 @@
 """The `sotkit` command: its shell and `sotkit list`. Other subcommands come from plugins."""
 
+import atexit
+import gc
 from collections.abc import Container, Iterable
 from pathlib import Path
 from typing import Any
@@ -115,5 +117,8 @@ def list_trackers(name: str | None, registry: Path | None) -> None:
 
 
 def main() -> None:
+    # Collecting garbage among libraries' objects would take a fifth of a short command's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     plugins().call("register_commands", cli=cli)
     cli(prog_name="sotkit")

@@ -13,31 +13,48 @@ from .tracker import Frame
 TO_BGR = {1: cv2.COLOR_GRAY2BGR, 4: cv2.COLOR_BGRA2BGR}
 _OUTLIERS = 0.1  # Percent of pixels at each end, such as a thermal sensor's dead ones.
 _HEADROOM = 0.15
+Part = tuple[np.ndarray, int, int]  # Pixels, and the column and row at which they start.
 
 
-class PilFrame:
-    """A PIL image, of which only the parts that are asked for become arrays."""
+class LazyFrame:
+    """A frame of which only the parts that are asked for become arrays."""
 
-    MODES = ("RGB", "RGBA", "L")
     _MARGIN = 8
 
-    def __init__(self, image: Any) -> None:
-        check_size(*image.size)
-        self._image, self.shape = image, (image.height, image.width, 3)
-        self._part: tuple[np.ndarray, int, int] = np.empty((0, 0)), 0, 0
+    def __init__(self, width: int, height: int) -> None:
+        check_size(width, height)
+        self.shape = height, width, 3
+        self._part: Part = np.empty((0, 0)), 0, 0
+        self._worth_cutting = width * height // 2  # Pixels. Many targets are served by the whole.
 
-    def part(self, left: int, top: int, right: int, bottom: int) -> np.ndarray:
-        """Those columns and rows, which lie inside it. A tracker's next part is often in this."""
-        pixels, x, y = self._part
+    def part(self, left: int, top: int, right: int, bottom: int) -> Part:
+        """One with at least those columns and rows. A tracker's next part is often in the last."""
+        pixels, x, y = part = self._part
         if left < x or top < y or right > x + pixels.shape[1] or bottom > y + len(pixels):
-            x, y = max(left - self._MARGIN, 0), max(top - self._MARGIN, 0)
-            end = (
+            self._worth_cutting -= (right - left) * (bottom - top)
+            if self._worth_cutting < 0:
+                left, top, (bottom, right, _) = 0, 0, self.shape
+            self._part = part = self._cut(
+                max(left - self._MARGIN, 0),
+                max(top - self._MARGIN, 0),
                 min(right + self._MARGIN, self.shape[1]),
                 min(bottom + self._MARGIN, self.shape[0]),
             )
-            pixels = from_pil(self._image.crop((x, y, *end)))
-            self._part = pixels, x, y
-        return pixels[top - y : bottom - y, left - x : right - x]
+        return part
+
+    def _cut(self, left: int, top: int, right: int, bottom: int) -> Part:
+        raise NotImplementedError
+
+
+class PilFrame(LazyFrame):
+    MODES = ("RGB", "RGBA", "L")
+
+    def __init__(self, image: Any) -> None:
+        super().__init__(*image.size)
+        self._image = image
+
+    def _cut(self, left: int, top: int, right: int, bottom: int) -> Part:
+        return from_pil(self._image.crop((left, top, right, bottom))), left, top
 
 
 class FrameConverter:
@@ -69,6 +86,8 @@ class FrameConverter:
         }
 
     def _bgr(self, image: Any) -> Frame:
+        if isinstance(image, LazyFrame):
+            return image  # type: ignore[return-value]
         if self._lazily and getattr(image, "mode", None) in PilFrame.MODES:
             return PilFrame(image)  # type: ignore[return-value]
         image = _checked(image)
@@ -126,7 +145,9 @@ def from_pil(image: Any) -> np.ndarray:
     if image.mode[0] in "IF" or image.mode == "L":
         return np.asarray(image)
     rgb = image if image.mode == "RGB" else image.convert("RGB")
-    return np.frombuffer(rgb.tobytes("raw", "BGR"), np.uint8).reshape(rgb.height, rgb.width, 3)
+    # PIL keeps four bytes a pixel, and is slow to give any other layout.
+    pixels = np.frombuffer(rgb.tobytes("raw", "RGBX"), np.uint8).reshape(rgb.height, rgb.width, 4)
+    return cv2.cvtColor(pixels, cv2.COLOR_RGBA2BGR)
 
 
 def check_size(width: int, height: int, name: str = "The frame") -> None:

@@ -69,8 +69,8 @@ class Tracker(ABC):
     #: BGRA and PIL frames then come as they are.
     samples_frames: ClassVar[bool] = False
 
-    #: Set this if separate instances gain from running in parallel threads, and can do so.
-    runs_in_parallel: ClassVar[bool] = False
+    #: How many separate instances can run in parallel threads, and gain from it.
+    most_in_parallel: ClassVar[int] = 1
 
     #: Set this to start from a `Polygon` or a `Mask` as given. Otherwise each becomes a `Box`.
     takes_masks: ClassVar[bool] = False

@@ -108,11 +108,11 @@ def test_moths_find_the_optimum_and_repeat_with_their_seed(cost, optimum):
     def run(seed):
         bound = np.full(2, 5.12)
         return maximise(
-            lambda p: -cost(p), -bound, bound, np.random.default_rng(seed), 100, 100, 150
+            lambda p: -cost(p.T), -bound, bound, np.random.default_rng(seed), 100, 100, 150
         )
 
     places, scores = run(1)
-    assert places[0] == pytest.approx([optimum] * 2, abs=0.1) and scores[0] == scores.max()
+    assert places[:, 0] == pytest.approx([optimum] * 2, abs=0.1) and scores[0] == scores.max()
     assert (run(1)[0] == places).all() and (run(2)[0] != places).any()
 
 

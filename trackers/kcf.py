@@ -10,13 +10,14 @@ from .components.features import Grey, Hog
 from .components.scale import ScaleFilter
 from .components.translation import TranslationFilter, Window, kernel_filters
 from .components.verdict import GONE_BELOW
-from .runtime.jit import warm_up
+from .runtime.jit import MOST_IN_PARALLEL, warm_up
 
 _SETTINGS = {"hog": (Hog, 0.5, 0.02), "grey": (Grey, 0.2, 0.075)}  # Kernel sigma, learning rate.
 
 
 class KCF(sotkit.Tracker):
     borrows_frames = samples_frames = True
+    most_in_parallel = MOST_IN_PARALLEL
 
     class Options(sotkit.Options):
         features: Literal["hog", "grey"] = Field(

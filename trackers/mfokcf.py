@@ -14,7 +14,7 @@ from .components.template import LongTermTemplate
 from .components.translation import TranslationFilter, Window, kernel_filters
 from .components.verdict import Verdict
 from .components.verdict_weights import FILTER
-from .runtime.jit import warm_up
+from .runtime.jit import MOST_IN_PARALLEL, warm_up
 
 _WINDOW_SIDES, _WINDOW_PIXELS = 3.0, 128
 _KERNEL_SIGMA, _LEARNING_RATE = 0.5, 0.012
@@ -23,6 +23,7 @@ _CUE_WEIGHTS = Cues(template=0.55, filter=0.45, colour=0.3)
 
 class MFOKCF(sotkit.Tracker):
     borrows_frames = samples_frames = True
+    most_in_parallel = MOST_IN_PARALLEL
     Options = LongTermOptions
     options: LongTermOptions
 
@@ -43,7 +44,9 @@ class MFOKCF(sotkit.Tracker):
         )
         self._box, self._template = box, LongTermTemplate(frame, box)
         self._scale = ScaleFilter(frame, box) if options.scale else None
-        self._colours = ColourModel(frame, box, options.histogram) if options.histogram else None
+        self._colours = (
+            ColourModel(frame, box, window, options.histogram) if options.histogram else None
+        )
         self._reliability = Reliability(self._cue_weights)
         self._redetector = Redetector(self._template, self._reliability, options)
         self.verdict = Verdict(FILTER, self._examine(frame, box).evidence)

@@ -11,7 +11,7 @@ from .components.reliability import Candidate, Cues, Reliability
 from .components.scale import ScaleFilter
 from .components.template import KernelTemplate
 from .components.translation import TranslationFilter, Window, kernel_filters
-from .runtime.jit import warm_up
+from .runtime.jit import MOST_IN_PARALLEL, warm_up
 
 _PADDING, _KERNEL_SIGMA, _LEARNING_RATE = 1.5, 0.5, 0.02
 _SURE_ABOVE = 0.6
@@ -19,6 +19,7 @@ _SURE_ABOVE = 0.6
 
 class PaperMFOKCF(sotkit.Tracker):
     borrows_frames = samples_frames = True
+    most_in_parallel = MOST_IN_PARALLEL
     Options = LongTermOptions
     options: LongTermOptions
 
@@ -36,7 +37,9 @@ class PaperMFOKCF(sotkit.Tracker):
         self._reliability = Reliability(Cues(1, 0, 0), least=Cues(0.1, 0.1, 0.1, 0.1))
         self._redetector = Redetector(self._memory, self._reliability, options)
         self._scale = ScaleFilter(frame, box) if options.scale else None
-        self._colours = ColourModel(frame, box, options.histogram) if options.histogram else None
+        self._colours = (
+            ColourModel(frame, box, window, options.histogram) if options.histogram else None
+        )
 
     def update(self, frame: Frame) -> Result:
         options = self.options

@@ -15,7 +15,8 @@ _CUE_WEIGHTS = Cues(template=0.3, filter=0.7, colour=0.3)
 
 
 class VggMFOKCF(sotkit.Tracker):
-    borrows_frames = samples_frames = runs_in_parallel = True
+    borrows_frames = samples_frames = True
+    most_in_parallel = 8
 
     class Options(LongTermOptions):
         weights: Path | None = Field(

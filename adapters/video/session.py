@@ -43,6 +43,10 @@ class Outputs:
     trails: int = 0
     force: bool = False
 
+    @property
+    def show_frames(self) -> bool:
+        return bool(self.video or self.plot or self.show or "yolo" in dict(self.exports))
+
     def files(self, targets: int) -> list[tuple[Path, bool]]:
         """Each path, and whether it may replace a file that sotkit did not write."""
         for format, _ in self.exports:
@@ -108,6 +112,7 @@ def run_session(
     inputs = {each.resolve() for each in named if isinstance(each, Path)}
 
     targets = Targets(lambda: sotkit.create(tracker, registry=registry, **settings or {}))
+    opened.lazy = targets.samples_frames and bool(given) and not (both_ways or outputs.show_frames)
     steps = Tracking(opened, targets, given, first_number, end, both_ways, draw_first_box)
     lost = LostSpans()
     with ExitStack() as stack:

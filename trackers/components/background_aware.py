@@ -7,7 +7,7 @@ import numpy as np
 
 from ..runtime.jit import brief
 from ..runtime.lanes import LANES, load, store, total
-from .fourier import Fourier, along_both, from_hartley, hartley, to_hartley, to_plane
+from .fourier import Fourier, along_both, hartley, spectrum_of, to_hartley, to_plane
 from .spectra import cross_spectrum
 
 _DAMPING = 0.15  # Per cell. Frequencies with less energy than this are corrected only in part.
@@ -72,7 +72,7 @@ class BackgroundAwareFilter:
 
     def _crop(self) -> None:
         taps = along_both(self._to_taps, to_hartley(self._weights, self._fourier.grid[1]))
-        self._weights = from_hartley(along_both(self._from_taps, taps))
+        self._weights = spectrum_of(tuple(self._from_taps), taps)
 
 
 def _packed(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

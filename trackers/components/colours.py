@@ -5,8 +5,10 @@ import numpy as np
 
 from sotkit import Box, Frame
 
-from ..runtime.jit import brief, inner
-from .sampling import sample
+from ..runtime.jit import inner, jit
+from ..runtime.turns import await_turn, leave_python
+from .fourier import Sides, plane_product, sides_of
+from .patches import bgr_patch
 from .translation import Detection, TranslationFilter, Window
 
 _LEVELS = 16
@@ -20,28 +22,29 @@ _f32 = np.float32
 class ColourModel:
     """Colours survive the deformation and blur that HOG does not, but place a target loosely."""
 
-    def __init__(self, frame: Frame, box: Box, weight: float) -> None:
+    def __init__(self, frame: Frame, box: Box, window: Window, weight: float) -> None:
+        self._window = window
+        self._means = sides_of(*map(_mean_by_shift, window.grid, window.target[::-1]))
         self.weight = weight  # Of its response, beside a filter's 1.
         self._inside, self._around, self._likelihood = np.zeros((3, _LEVELS**3), np.float32)
         self.learn(frame, box, rate=1.0)
 
     def learn(self, frame: Frame, box: Box, rate: float = _RATE) -> None:
-        patch = sample(frame, box.scaled(_CONTEXT), (_SIDE, _SIDE))
-        _count(patch, self._inside, self._around, rate)
+        patch = bgr_patch(frame, box.scaled(_CONTEXT), (_SIDE, _SIDE))
         # Grey video and camouflage leave the surroundings looking much like the target.
-        confusion = _compare(self._inside, self._around, self._likelihood)
+        confusion = _learn(patch, self._inside, self._around, self._likelihood, rate)
         self.trust = max(1 - confusion / _USELESS_AT, 0)
 
-    def respond(self, frame: Frame, window: Window, box: Box) -> np.ndarray:
+    def respond(self, frame: Frame, box: Box) -> np.ndarray:
         """The mean likelihood under the box for every shift, laid out like a filter's response."""
-        rows, columns = window.grid
+        rows, columns = self._window.grid
         # Two pixels a cell, offset so that every second pixel is centred on a shift.
-        cell_w, cell_h = window.cell(box)
+        cell_w, cell_h = self._window.cell(box)
         left = box.centre[0] - (columns // 2 + 0.25) * cell_w
         top = box.centre[1] - (rows // 2 + 0.25) * cell_h
         region = Box(left, top, columns * cell_w, rows * cell_h)
-        likelihood = _look_up(sample(frame, region, (2 * columns, 2 * rows)), self._likelihood)
-        return _by_shift(cv2.blur(likelihood, [2 * int(0.85 * n) + 1 for n in window.target]))
+        patch = bgr_patch(frame, region, (2 * columns, 2 * rows))
+        return _respond(patch, self._likelihood, self._means)[:, :columns]
 
 
 def locate_with_colours(
@@ -54,10 +57,10 @@ def locate_with_colours(
     """The filter's detection with the colours' response added, and that response there."""
     if colours is None:
         return translation.locate(frame, around, prior), 1.0
-    response = colours.respond(frame, translation.window, around)
+    response = colours.respond(frame, around)
     weighted = colours.weight * colours.trust * response
     detection = translation.locate(frame, around, weighted if prior is None else weighted + prior)
-    return detection, min(response[round(detection.peak.dy), round(detection.peak.dx)], 1.0)
+    return detection, min(response.item(round(detection.peak.dy), round(detection.peak.dx)), 1.0)
 
 
 @inner
@@ -67,7 +70,18 @@ def _bin(patch: Frame, y: int, x: int) -> int:
     return (blue * _LEVELS + green) * _LEVELS + red
 
 
-@brief
+@jit
+def _learn(
+    patch: Frame, inside: np.ndarray, around: np.ndarray, likelihood: np.ndarray, rate: float
+) -> float:
+    leave_python()
+    _count(patch, inside, around, rate)
+    confusion = _compare(inside, around, likelihood)
+    await_turn()
+    return confusion
+
+
+@inner
 def _count(patch: Frame, inside: np.ndarray, around: np.ndarray, rate: float) -> None:
     """Move each colour's share of the target, and of its surroundings, toward the patch's."""
     for shares in (inside, around):
@@ -82,7 +96,7 @@ def _count(patch: Frame, inside: np.ndarray, around: np.ndarray, rate: float) ->
                 around[_bin(patch, y, x)] += _f32(rate / (_SIDE**2 - (2 * _TARGET + 1) ** 2))
 
 
-@brief
+@inner
 def _compare(inside: np.ndarray, around: np.ndarray, likelihood: np.ndarray) -> float:
     """Fill `likelihood`, and return its mean over the surroundings.
 
@@ -100,21 +114,19 @@ def _compare(inside: np.ndarray, around: np.ndarray, likelihood: np.ndarray) -> 
     return float(other / (own + 1e-4)) if own > 1e-4 else 1.0
 
 
-@brief
-def _look_up(patch: Frame, likelihood: np.ndarray) -> np.ndarray:
+@jit
+def _respond(patch: Frame, likelihood: np.ndarray, means: Sides) -> np.ndarray:
+    leave_python()
     found = np.empty(patch.shape[:2], np.float32)
     for y in range(patch.shape[0]):
         for x in range(patch.shape[1]):
             found[y, x] = likelihood[_bin(patch, y, x)]
-    return found
+    response = plane_product(found, means, 1.0)
+    await_turn()
+    return response
 
 
-@brief
-def _by_shift(centred: np.ndarray) -> np.ndarray:
-    """Every second pixel, with the centre moved to [0, 0]."""
-    rows, columns = centred.shape[0] // 2, centred.shape[1] // 2
-    shifts = np.empty((rows, columns), np.float32)
-    for y in range(rows):
-        for x in range(columns):
-            shifts[y - rows // 2, x - columns // 2] = centred[2 * y, 2 * x]
-    return shifts
+def _mean_by_shift(cells: int, span: float) -> np.ndarray:
+    """Shifts x pixels: the mean over a target of `span` cells. The centre is shift 0."""
+    means = cv2.blur(np.eye(2 * cells, dtype=np.float32), (1, 2 * int(0.85 * span) + 1))
+    return np.roll(means[::2], -(cells // 2), axis=0)

@@ -12,7 +12,8 @@ from ..runtime.jit import brief
 from ..runtime.lanes import LANES, load, spread, store
 from .fourier import Grid
 from .hog import CELL, fhog
-from .sampling import sample, sample_grey, to_grey
+from .patches import bgr_patch, grey_patch
+from .sampling import to_grey
 
 
 class Features(ABC):
@@ -49,7 +50,7 @@ class ColourHog(Features):
     _GAINS = (0.2, 0.35)
 
     def __call__(self, frame: Frame, window: Box, grid: Grid) -> list[np.ndarray]:
-        patch = sample(frame, window, (grid[1] * CELL, grid[0] * CELL))
+        patch = bgr_patch(frame, window, (grid[1] * CELL, grid[0] * CELL))
         features = fhog(to_grey(patch))
         for _ in range(2):  # Halving has a fast path that quartering lacks.
             patch = cv2.resize(patch, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
@@ -67,12 +68,12 @@ class Grey(Features):
     channels = (1,)
 
     def __call__(self, frame: Frame, window: Box, grid: Grid) -> list[np.ndarray]:
-        grey = sample_grey(frame, window, grid[::-1])
+        grey = grey_patch(frame, window, grid[::-1])
         return [(grey[..., None] - np.float32(cv2.mean(grey)[0])) / np.float32(255)]
 
 
 def hog_of(frame: Frame, window: Box, grid: Grid) -> np.ndarray:
-    return fhog(sample_grey(frame, window, (grid[1] * CELL, grid[0] * CELL)))
+    return fhog(grey_patch(frame, window, (grid[1] * CELL, grid[0] * CELL)))
 
 
 @brief

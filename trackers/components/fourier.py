@@ -11,6 +11,7 @@ import numpy as np
 
 from ..runtime.jit import brief, inner, jit
 from ..runtime.lanes import LANES, load, spread, store
+from ..runtime.turns import await_turn, leave_python
 
 Grid = tuple[int, int]
 #: What multiplies a plane: from the left, and from the right with columns padded to whole lanes.
@@ -24,13 +25,15 @@ class Fourier:
         self.grid = grid
         self.size = grid[0] * grid[1]
         matrices = [hartley(side) for side in grid]
-        self._tapered = [m * np.hanning(len(m)).astype(np.float32) if hann else m for m in matrices]
-        self.sides, self._tapered_sides = _sides(*matrices), _sides(*self._tapered)
+        self._tapered = tuple(
+            m * np.hanning(len(m)).astype(np.float32) if hann else m for m in matrices
+        )
+        self.sides, self._tapered_sides = sides_of(*matrices), sides_of(*self._tapered)
 
     def of_map(self, features: np.ndarray) -> np.ndarray:
         if features.shape[2] == 1:
-            return of_plane(np.ascontiguousarray(features[..., 0]), self._tapered_sides)
-        return from_hartley(along_both(self._tapered, features))
+            return _of_plane(np.ascontiguousarray(features[..., 0]), self._tapered_sides)
+        return spectrum_of(self._tapered, _in_whole_lanes(features))
 
     def gaussian(self, sigma: float) -> np.ndarray:
         """The spectrum of a bump at cell (0, 0). It is real, as the bump is symmetric."""
@@ -44,7 +47,7 @@ def hartley(side: int) -> np.ndarray:
     return (np.cos(angles) + np.sin(angles)).astype(np.float32)
 
 
-def _sides(down: np.ndarray, across: np.ndarray) -> Sides:
+def sides_of(down: np.ndarray, across: np.ndarray) -> Sides:
     return down, _in_whole_lanes(across.T[None])
 
 
@@ -55,11 +58,22 @@ def _in_whole_lanes(stack: np.ndarray) -> np.ndarray:
 
 def along_both(matrices: list[np.ndarray], features: np.ndarray) -> np.ndarray:
     """Multiply a map's two axes by a matrix each. Zeros fill its channels up to whole lanes."""
-    return _multiply(matrices[0], _multiply(matrices[1], _in_whole_lanes(features)))
+    return multiply(matrices[0], multiply(matrices[1], _in_whole_lanes(features)))
 
 
 @jit
-def _multiply(matrix: np.ndarray, stack: np.ndarray) -> np.ndarray:
+def spectrum_of(matrices: tuple[np.ndarray, ...], features: np.ndarray) -> np.ndarray:
+    """The same by Hartley matrices, as a spectrum. The channels must fill whole lanes."""
+    leave_python()
+    for axis in range(2):
+        features = multiply(matrices[1 - axis], features)
+    spectrum = _from_hartley(features)
+    await_turn()
+    return spectrum
+
+
+@brief
+def multiply(matrix: np.ndarray, stack: np.ndarray) -> np.ndarray:
     """`matrix @ stack` with the first two axes swapped. Without AVX-512, BLAS spends longer on
     packing such small matrices than on multiplying them."""
     count, depth, width = stack.shape
@@ -79,27 +93,36 @@ def _multiply(matrix: np.ndarray, stack: np.ndarray) -> np.ndarray:
 
 
 @inner
-def _plane_product(plane: np.ndarray, sides: Sides, gain: float) -> np.ndarray:
+def plane_product(plane: np.ndarray, sides: Sides, gain: float) -> np.ndarray:
+    """Where the sides shrink a plane, columns of zeros may remain."""
     rows, columns = plane.shape
-    half = _multiply(plane, sides[1])
-    padded = _multiply(sides[0], half.reshape(1, rows, half.shape[2]))
+    half = multiply(plane, sides[1])
+    padded = multiply(sides[0], half.reshape(1, rows, half.shape[2]))
     return np.float32(gain) * padded[:, 0, :columns]
 
 
 @inner
 def of_plane(plane: np.ndarray, sides: Sides) -> np.ndarray:
-    return from_hartley(_plane_product(plane, sides, 1.0).reshape(len(plane), plane.shape[1], 1))
+    return _from_hartley(plane_product(plane, sides, 1.0).reshape(len(plane), plane.shape[1], 1))
+
+
+@jit
+def _of_plane(plane: np.ndarray, sides: Sides) -> np.ndarray:
+    leave_python()
+    spectrum = of_plane(plane, sides)
+    await_turn()
+    return spectrum
 
 
 @inner
 def to_plane(spectrum: np.ndarray, sides: Sides) -> np.ndarray:
     rows, columns = len(spectrum), sides[1].shape[1]
     waves = to_hartley(spectrum, columns).reshape(rows, columns)
-    return _plane_product(waves, sides, 1 / (rows * columns))
+    return plane_product(waves, sides, 1 / (rows * columns))
 
 
-@brief
-def from_hartley(waves: np.ndarray) -> np.ndarray:
+@inner
+def _from_hartley(waves: np.ndarray) -> np.ndarray:
     rows, columns, channels = waves.shape
     spectrum = np.empty((rows, columns // 2 + 1, 2, channels), np.float32)
     for u in range(rows):

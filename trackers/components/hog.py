@@ -4,6 +4,7 @@ import numpy as np
 
 from ..runtime.jit import inner, jit
 from ..runtime.lanes import LANES, load, spread, store, total
+from ..runtime.turns import await_turn, leave_python
 
 CELL = 4
 CHANNELS = LANES  # The last is zero.
@@ -33,6 +34,7 @@ def fhog(grey: np.ndarray) -> np.ndarray:
 def _fhog(
     grey: np.ndarray, cells: np.ndarray, upper: np.ndarray, lower: np.ndarray, slots: np.ndarray
 ) -> None:
+    leave_python()
     rows, columns, _ = cells.shape
     width = columns * CELL
     dx, magnitudes = np.empty(grey.shape[1], np.float32), np.empty(width, np.float32)
@@ -53,6 +55,7 @@ def _fhog(
                 store(upper, at, spread(0))
             upper, lower = lower, upper
     _normalise(cells, energies)
+    await_turn()
 
 
 @inner

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..runtime.jit import brief, inner, jit
+from ..runtime.turns import await_turn, leave_python
 from .fourier import Fourier, Sides, of_plane, to_plane
 from .spectra import blend, cross_spectrum, energy
 
@@ -51,20 +52,25 @@ def _solve(alpha: np.ndarray, kxx: np.ndarray, label: np.ndarray, rate: float) -
 
 @jit
 def _response(alpha: np.ndarray, kzx: np.ndarray, sides: Sides) -> np.ndarray:
+    leave_python()
     for u in range(alpha.shape[0]):
         for v in range(alpha.shape[1]):
             kzx[u, v, 0, 0] *= alpha[u, v]
             kzx[u, v, 1, 0] *= alpha[u, v]
-    return to_plane(kzx, sides)
+    response = to_plane(kzx, sides)
+    await_turn()
+    return response
 
 
 @jit
 def _kernel(z: np.ndarray, x: np.ndarray, sides: Sides, sigma: float, elements: int) -> np.ndarray:
+    leave_python()
     cross = cross_spectrum(z, x)
     if not sigma:
         values = cross.ravel()
         for n in range(len(values)):
             values[n] /= _f32(elements)
+        await_turn()
         return cross
     plane = to_plane(cross, sides)
     values, gain = plane.ravel(), _f32(-1 / (sigma**2 * elements))
@@ -75,6 +81,7 @@ def _kernel(z: np.ndarray, x: np.ndarray, sides: Sides, sigma: float, elements: 
         values[n] = _expm1(gain * max(_f32(energies) - _f32(2) * values[n], _f32(0)))
     kernel = of_plane(plane, sides)
     kernel[0, 0, 0, 0] += len(values)
+    await_turn()
     return kernel
 
 

@@ -14,18 +14,23 @@ def maximise(
     flames: int,
     rounds: int,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The best positions found, best first, and their scores. `score` rates one per row."""
-    swarm = rng.uniform(lower, upper, (moths, len(lower)))
-    best, best_scores = np.empty((0, len(lower))), np.empty(0)
+    """The best positions found, best first, and their scores. Positions are columns."""
+    lower, upper = (each.astype(np.float32)[:, None] for each in (lower, upper))
+    luck = rng.random((rounds + 1, len(lower), moths), np.float32)
+    swarm = lower + (upper - lower) * luck[0]
+    # Later rounds reach further into the spiral, and so nearer to the flame.
+    t = 1 - (2 + np.arange(rounds + 1, dtype=np.float32) / rounds)[:, None, None] * luck
+    spirals = np.exp(t) * np.cos(2 * np.pi * t)
+    best, best_scores = swarm[:, :0], np.empty(0, np.float32)
     for round_ in range(1, rounds + 1):
-        swarm = swarm.clip(lower, upper)
-        seen, scores = np.concatenate([best, swarm]), np.concatenate([best_scores, score(swarm)])
-        order = np.argsort(-scores)[:moths]
-        best, best_scores = seen[order], scores[order]
+        scores = np.concatenate([best_scores, score(swarm)])
+        order = scores.argsort()[: -moths - 1 : -1]
+        best, best_scores = np.concatenate([best, swarm], axis=1).take(order, 1), scores[order]
 
         # Flames go out one by one, and the moths of a dead flame circle the last that burns.
         burning = int(flames - round_ * (flames - 1) / rounds + 0.5)
-        centres = best[np.minimum(np.arange(moths), burning - 1)]
-        t = rng.uniform(-1 - round_ / rounds, 1, swarm.shape).astype(np.float32)
-        swarm = centres + np.abs(best - swarm) * np.exp(t) * np.cos(2 * np.pi * t)
+        centres = best.copy()
+        centres[:, burning:] = best[:, burning - 1, None]
+        swarm = centres + np.abs(best - swarm) * spirals[round_]
+        swarm = np.minimum(np.maximum(swarm, lower), upper)
     return best, best_scores

@@ -1,7 +1,8 @@
 """MFOKCF's adaptive threshold: responses are judged as a share of their running means."""
 
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from operator import mul, truediv
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -78,7 +79,7 @@ _BAR, _BAR_AFTER_JUMP = _Bar(0.6, 0.25, 1.3), _Bar(0.55, 0.12, 0.75)
 class Reliability:
     def __init__(self, cue_weights: Cues, least: Cues = _LEAST_AT_FIRST) -> None:
         self._cue_weights, self._least = cue_weights, least
-        self._means = np.empty(0)
+        self._means: list[float] = []
         self._recent = deque([_SECOND_FRAME], maxlen=3)
         self._updates = 0
         self._distractor = 0.0
@@ -86,13 +87,14 @@ class Reliability:
 
     def trust_colours(self, trust: float) -> None:
         weights = self._cue_weights._replace(colour=self._cue_weights.colour * trust)
-        self._weights = np.divide(weights, sum(weights))
+        total = sum(weights)
+        self._weights = [each / total for each in weights]
 
     def relative_responses(self, cues: Cues) -> Cues:
-        return Cues(*self._relative(cues).tolist())
+        return Cues(*self._relative(cues))
 
     def confidence(self, cues: Cues) -> float:
-        return float(self._weights @ self._relative(cues))
+        return sum(map(mul, self._weights, self._relative(cues)))
 
     def rule(self, found: Candidate, verdict: Verdict, lost_below: float) -> Ruling:
         """What follows from a frame's final candidate."""
@@ -113,7 +115,7 @@ class Reliability:
         self._updates += 1
         rate = max(_MEAN_RATE, _EARLY_RATE / (self._updates + 3))
         means = self._means_for(cues)
-        self._means = np.maximum(means + rate * (cues - means), 0.01)
+        self._means = [max(m + rate * (cue - m), 0.01) for m, cue in zip(means, cues, strict=True)]
 
     def record_distractors(self, matches: Iterable[float]) -> None:
         """The template's responses to other objects, seen while the target was in view."""
@@ -157,10 +159,10 @@ class Reliability:
             and not (colours_stayed and other.colour < _WORSE * local.colour)
         )
 
-    def _relative(self, cues: Cues) -> np.ndarray:
-        return np.array(cues) / self._means_for(cues)
+    def _relative(self, cues: Cues) -> Iterator[float]:
+        return map(truediv, cues, self._means_for(cues))
 
-    def _means_for(self, cues: Cues) -> np.ndarray:
-        if not self._means.size:
-            self._means = _FIRST_MEAN * np.maximum(cues, self._least)
+    def _means_for(self, cues: Cues) -> list[float]:
+        if not self._means:
+            self._means = [_FIRST_MEAN * each for each in map(max, cues, self._least)]
         return self._means

@@ -8,6 +8,7 @@ from sotkit import Box, Frame
 
 from ..runtime.jit import jit
 from ..runtime.lanes import LANES, load, spread, total
+from ..runtime.turns import await_turn, leave_python
 from .features import hog_of
 from .template import LongTermTemplate
 
@@ -62,7 +63,7 @@ class ScoreMap:
         return _score(self._hog, self._template, self._mean, self._scores, places)
 
     def score_everywhere(self) -> None:
-        self.score(np.indices(self._scores.shape, float).reshape(2, -1).T.copy())
+        self.score(np.indices(self._scores.shape, np.float32).reshape(2, -1))
 
     def best_boxes(self, count: int) -> list[Box]:
         """The best places that were scored, at least half a target apart."""
@@ -95,9 +96,10 @@ def _parts(whole: np.ndarray, size: np.ndarray, span: np.ndarray, middle: np.nda
 def _score(
     hog: np.ndarray, template: np.ndarray, mean: np.ndarray, known: np.ndarray, places: np.ndarray
 ) -> np.ndarray:
-    scores, (rows, columns, _) = np.empty(len(places), np.float32), template.shape
-    for n in range(len(places)):
-        row, column = np.int64(places[n, 0] + 0.5), np.int64(places[n, 1] + 0.5)
+    leave_python()
+    scores, (rows, columns, _) = np.empty(places.shape[1], np.float32), template.shape
+    for n in range(len(scores)):
+        row, column = np.int64(places[0, n] + 0.5), np.int64(places[1, n] + 0.5)
         if known[row, column] == _UNSEEN:
             product = squares = spread(0)
             usual = load(mean, 0)
@@ -109,4 +111,5 @@ def _score(
             score = total(product) / math.sqrt(total(squares) + 1e-6)
             known[row, column] = score if score > -1 else -1
         scores[n] = known[row, column]
+    await_turn()
     return scores

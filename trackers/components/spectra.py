@@ -4,12 +4,14 @@ import math
 
 import numpy as np
 
-from ..runtime.jit import brief, inner
+from ..runtime.jit import brief, inner, jit
+from ..runtime.turns import await_turn, leave_python
 
 
-@brief
+@jit
 def moved(spectrum: np.ndarray, columns: int, dx: float, dy: float) -> np.ndarray:
     """A map's spectrum after moving it by any fraction of cells, wrapping round."""
+    leave_python()
     rows, half, _, channels = spectrum.shape
     result = np.empty((rows, half, 2, channels), np.float32)
     angle = -2 * math.pi * dx / columns
@@ -23,6 +25,7 @@ def moved(spectrum: np.ndarray, columns: int, dx: float, dy: float) -> np.ndarra
                 result[u, v, 0, channel] = real * np.float32(cos) - imaginary * np.float32(sin)
                 result[u, v, 1, channel] = real * np.float32(sin) + imaginary * np.float32(cos)
             cos, sin = cos * step_cos - sin * step_sin, sin * step_cos + cos * step_sin
+    await_turn()
     return result
 
 

@@ -6,6 +6,7 @@ as some targets never match well. benchmarks/fit_verdicts.py fits the weights.
 
 import math
 from collections.abc import Sequence
+from operator import mul
 from typing import NamedTuple
 
 # Confidences. Under the first, nothing like the target is there, and the box stays where it is.
@@ -31,9 +32,7 @@ class Verdict:
 
     def confidence(self, cues: Sequence[float]) -> float:
         bias, own, usual = self._weights
-        logit = bias + sum(
-            a * cue + b * mean for a, cue, b, mean in zip(own, cues, usual, self.usual, strict=True)
-        )
+        logit = bias + sum(map(mul, own, cues)) + sum(map(mul, usual, self.usual))
         return 1 / (1 + math.exp(-logit / 2))  # Halved, so that good frames can still be ranked.
 
     def judge(self, cues: Sequence[float]) -> float:

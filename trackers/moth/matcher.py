@@ -9,8 +9,9 @@ from sotkit import Box, Frame, SotkitError
 from sotkit.weights import Weights
 
 from .. import RESEARCH_USE
-from ..components.sampling import sample
+from ..components.patches import bgr_patch
 from ..runtime.inference import Session
+from ..runtime.turns import pass_turn
 from .geometry import CHANNELS, POINTS, SIDE, stretch_for, window_around
 from .prediction import Prediction
 
@@ -43,7 +44,8 @@ class Matcher:
 
     def predict(self, frame: Frame, around: Box) -> Prediction:
         window = window_around(around, self._stretch)
-        crop = sample(frame, window, (SIDE, SIDE))
+        crop = bgr_patch(frame, window, (SIDE, SIDE))
+        pass_turn()
         outputs = self._network(crop[None], self._templates.reshape(1, -1, CHANNELS))
         return Prediction(window, *(each[0] for each in outputs))
 

@@ -28,7 +28,8 @@ _UNLIKE_BELOW = 0.25  # A correlation with the pattern of the last frames.
 
 
 class RegressionTracker(sotkit.Tracker):
-    borrows_frames = samples_frames = runs_in_parallel = True
+    borrows_frames = samples_frames = True
+    most_in_parallel = 8
 
     class Options(sotkit.Options):
         network: Literal[NETWORKS] = Field(  # type: ignore[valid-type]

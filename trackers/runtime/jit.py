@@ -5,6 +5,7 @@ can make its index name the wrong code. So each process gives numba a private fo
 one archive that is replaced whole and is named after all the sources.
 """
 
+import gc
 import logging
 import os
 import shutil
@@ -19,6 +20,8 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 from sotkit import Box, SotkitError, Tracker
 from sotkit.files import cache_folder, replacing
@@ -26,6 +29,7 @@ from sotkit.provenance import digest
 
 Function = TypeVar("Function", bound=Callable)
 
+MOST_IN_PARALLEL = 3  # Python, which threads take turns at, is up to a third of a filter's update.
 _SETTINGS: dict[str, Any] = {"fastmath": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 # A call that stays a call is bound to whichever copy loads first, and the copies round differently.
 _SETTINGS["forceinline"] = True
@@ -38,7 +42,7 @@ _lock = threading.RLock()
 
 
 def jit(function: Function) -> Function:
-    """Compile on first use, free of the GIL so that threads run in parallel."""
+    """Compile on first use, free of the GIL so that threads run in parallel. See turns.py."""
     _compiled.append(numba.njit(function, nogil=True, **_SETTINGS))
     return _compiled[-1]
 
@@ -76,9 +80,21 @@ def compile_once(key: Hashable, exercise: Callable[[], None]) -> None:
             # Until glibc has freed a block this large, it hands each update's arrays back to the
             # system, and their pages fault in again. That costs a sixth of an update.
             np.empty(_LARGE_BLOCK, np.uint8)
-            with _private_cache():
+            with _private_cache(), _without_collections():
                 exercise()
             _warm.add(key)
+
+
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """The compiler makes many objects and little garbage. Looking for it takes a sixth longer."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 @contextmanager
@@ -118,12 +134,20 @@ def _unpacked(archive: Path) -> Iterator[None]:
             folder.mkdir(0o700)
 
 
+class _QuickCache(FunctionCache):
+    """numba would import its whole compiler, and SciPy, to load code that is compiled already."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        return self._load_overload(sig, target_context)
+
+
 def _cache_in(folder: Path) -> None:
     config: Any = numba.config
     usual, config.CACHE_DIR = config.CACHE_DIR, str(folder)
     try:
         for function in _compiled:
-            function.enable_caching()
+            function._cache = _QuickCache(function.py_func)
     finally:
         config.CACHE_DIR = usual
 

@@ -21,7 +21,8 @@ _GONE, _CERTAIN = -1.0, 3.5  # Logits of presence.
 
 
 class MothMask(sotkit.Tracker):
-    borrows_frames = samples_frames = runs_in_parallel = takes_masks = gives_masks = True
+    borrows_frames = samples_frames = takes_masks = gives_masks = True
+    most_in_parallel = 16
 
     class Options(SamOptions):
         every: int = Field(

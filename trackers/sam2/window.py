@@ -30,7 +30,8 @@ _PATIENCE = 6  # Frames to wait for a target that may only be blurred, before lo
 
 
 class Sam2Window(sotkit.Tracker):
-    borrows_frames = samples_frames = runs_in_parallel = takes_masks = gives_masks = True
+    borrows_frames = samples_frames = takes_masks = gives_masks = True
+    most_in_parallel = 16
 
     class Options(SamOptions):
         context: float = Field(

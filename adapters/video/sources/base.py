@@ -25,6 +25,7 @@ class Source:
     length: int | None = None
     live = False  # Frames that come while the trackers are busy are dropped.
     rewinds = False
+    lazy = False  # Set it if only trackers read the frames. They may then be `LazyFrame`s.
 
     @property
     def pixel_aspect(self) -> Fraction:

@@ -133,7 +133,8 @@ class Container(Source):
                 self._convert = self._convert or PictureConverter(picture)
                 if clock.number >= start:
                     time = clock.number / self.fps if self._retimed else clock.time
-                    yield VideoFrame(clock.number, time, self._convert(picture))
+                    convert = self._convert.lazily if self.lazy else self._convert
+                    yield VideoFrame(clock.number, time, convert(picture))
             else:
                 if wanted is None:
                     self._check_end(container, stream, packets, clock, faults, bool(index))
