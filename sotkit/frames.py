@@ -54,7 +54,7 @@ class PilFrame(LazyFrame):
         self._image = image
 
     def _cut(self, left: int, top: int, right: int, bottom: int) -> Part:
-        return from_pil(self._image.crop((left, top, right, bottom))), left, top
+        return from_pil(self._image, (left, top, right, bottom)), left, top
 
 
 class FrameConverter:
@@ -136,17 +136,22 @@ def _checked(image: Any) -> np.ndarray:
     return image
 
 
-def from_pil(image: Any) -> np.ndarray:
+def from_pil(image: Any, part: tuple[int, int, int, int] | None = None) -> np.ndarray:
+    """The image, or the `part` between its left, top, right and bottom."""
     from PIL import Image
 
     if not isinstance(image, Image.Image):
         raise SotkitError(f"A frame must be an array or a PIL image, not {type(image).__name__}.")
     check_size(*image.size)
+    left, top, right, bottom = part or (0, 0, *image.size)
     if image.mode[0] in "IF" or image.mode == "L":
-        return np.asarray(image)
-    rgb = image if image.mode == "RGB" else image.convert("RGB")
-    # PIL keeps four bytes a pixel, and is slow to give any other layout.
-    pixels = np.frombuffer(rgb.tobytes("raw", "RGBX"), np.uint8).reshape(rgb.height, rgb.width, 4)
+        return np.asarray(image.crop(part) if part else image)
+    rgb = image if image.mode in ("RGB", "RGBA") else image.convert("RGB")
+    rgb.load()
+    # Pasting into an array's memory copies once. `crop` and `tobytes` would copy three times.
+    pixels = np.empty((bottom - top, right - left, 4), np.uint8)
+    canvas = Image.frombuffer("RGBX", pixels.shape[1::-1], pixels, "raw", "RGBX", 0, 1)
+    canvas.im.paste(rgb.im, (-left, -top, rgb.width - left, rgb.height - top))
     return cv2.cvtColor(pixels, cv2.COLOR_RGBA2BGR)
 
 
