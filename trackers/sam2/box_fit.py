@@ -9,10 +9,11 @@ from ..components.scale import ScaleFilter
 from ..components.translation import background_aware_translation
 
 _TRUST = 0.6  # Share of the first frame's difference that is kept.
-_FAINT, _STRONG = 0.2, 0.6  # Peaks of the filter.
+_FAINT, _CLEAR, _STRONG = 0.2, 0.45, 0.6  # Peaks of the filter.
 _PLACE_SHARE, _SIZE_SHARE = 0.3, 0.5  # The filter's, at a strong peak.
 _FIRST_SHAPE_SHARE = 0.15
-_STRAYED = 0.25  # An overlap.
+_STRAYED, _DISPUTED, _AGREED = 0.25, 0.35, 0.5  # Overlaps.
+_AGREEMENT_RATE = 0.1
 
 
 class BoxFit:
@@ -34,11 +35,21 @@ class SteadyBox:
     def __init__(self, frame: Frame, given: Box, tight: Box) -> None:
         self._fit, self._box, self._aspect = BoxFit(given, tight), given, given.w / given.h
         self._translation = background_aware_translation(frame, given, ColourHog())
-        self._scale = ScaleFilter(frame, given)
+        self._scale, self._agreement = ScaleFilter(frame, given), given.overlap(tight)
+
+    def look(self, frame: Frame) -> None:
+        """Call it first on each frame."""
+        self._found = self._translation.locate(frame, self._box)
+
+    def objection_to(self, tight: Box) -> Box | None:
+        """Where it clearly sees the target, if a mask that it has agreed with is now elsewhere."""
+        overlap, agreed = self._found.box.overlap(tight), self._agreement > _AGREED
+        self._agreement += _AGREEMENT_RATE * (overlap - self._agreement)
+        sure = agreed and self._found.peak.height > _CLEAR
+        return self._found.box if sure and overlap < _DISPUTED else None
 
     def update(self, frame: Frame, tight: Box) -> Box:
-        found = self._translation.locate(frame, self._box)
-        peak = found.peak.height
+        found, peak = self._found, self._found.peak.height
         if found.box.overlap(tight) < _STRAYED:
             found, peak = self._translation.locate(frame, found.box.toward(tight, 1, 0.5)), 0
         self._translation.learn(frame, found, sure=True)

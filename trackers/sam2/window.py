@@ -79,6 +79,10 @@ class Sam2Window(sotkit.Tracker):
     def _locate(self, frame: Frame) -> Proposal | None:
         expected = self._box.moved(*self._velocity.tolist())
         local = self._follow(frame, expected)
+        if self._steady:
+            self._steady.look(frame)
+            if not self._missed and (place := self._steady.objection_to(local.box)):
+                local = self._redrawn(frame, local, place)
         evidence = self._visibility.evidence(local)
         on_trial = self._on_trial or bool(self._missed and _distance(local.box, expected) > _FAR)
         if self._accepts(local, expected) and not (on_trial and evidence < _SOME_EVIDENCE):
@@ -91,8 +95,21 @@ class Sam2Window(sotkit.Tracker):
             return None
         return self._elsewhere(frame, local.window, _SOME_EVIDENCE)
 
+    def _redrawn(self, frame: Frame, strayed: Proposal, place: Box) -> Proposal:
+        """The mask at the filter's `place`, for one that has slid onto a neighbour."""
+        print("objection", file=__import__("sys").stderr)
+        view = self._segmenter.view(frame, window_at(place.centre, self._side, frame))
+        prompted = self._segmenter.propose(view, place, prompt=place)
+        best = max(prompted, key=lambda each: each.box.overlap(place))
+        best.confine(place.scaled(1.15))
+        best.overlap, best.presence = min(best.overlap, strayed.overlap), strayed.presence
+        return best if best.area else strayed
+
     def _elsewhere(self, frame: Frame, seen: Box, least: float) -> Proposal | None:
-        if not (window := self._search.next_window(frame, self._box, self._side, seen)):
+        # The last mask is often the sliver of a target that was leaving or hiding.
+        whole = Box.around(*self._box.centre, *self._usual_size.tolist())
+        side = max(self._side, window_side(whole, self.options.context))
+        if not (window := self._search.next_window(frame, whole, side, seen)):
             return None
         far = self._best(frame, window, None)
         sure = far.presence > _LIKELY and far.overlap > _FOUND_FAR
@@ -179,7 +196,9 @@ def _exercise() -> None:
     search, steady = Search(scene, box), SteadyBox(scene, box, box)
     search.learn(scene, box)
     search.next_window(scene, box, 64, box)
-    steady.update(np.random.default_rng(0).integers(256, size=scene.shape, dtype=np.uint8), box)
+    noise = np.random.default_rng(0).integers(256, size=scene.shape, dtype=np.uint8)
+    steady.look(noise)
+    steady.update(noise, box)
 
 
 def _distance(box: Box, expected: Box) -> float:
