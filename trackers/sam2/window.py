@@ -97,7 +97,6 @@ class Sam2Window(sotkit.Tracker):
 
     def _redrawn(self, frame: Frame, strayed: Proposal, place: Box) -> Proposal:
         """The mask at the filter's `place`, for one that has slid onto a neighbour."""
-        print("objection", file=__import__("sys").stderr)
         view = self._segmenter.view(frame, window_at(place.centre, self._side, frame))
         prompted = self._segmenter.propose(view, place, prompt=place)
         best = max(prompted, key=lambda each: each.box.overlap(place))
