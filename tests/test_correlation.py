@@ -14,11 +14,31 @@ from sotkit.trackers.components.fourier import Fourier, of_plane, to_plane
 from sotkit.trackers.components.hog import fhog
 from sotkit.trackers.components.kernel_filter import KernelFilter, _expm1
 from sotkit.trackers.components.moth_flame import maximise
+from sotkit.trackers.components.patches import bgr_patch, grey_patch, zoomed_patches
 from sotkit.trackers.components.peaks import find_peak
+from sotkit.trackers.components.sampling import sample
 from sotkit.trackers.components.spectra import energy, moved
 from sotkit.trackers.components.template import _correlation
 
 sides = st.integers(2, 40)
+
+
+@given(
+    st.tuples(st.integers(1, 90), st.integers(1, 90), st.sampled_from([1, 3, 4])),
+    st.tuples(*[st.floats(-150, 150)] * 2, *[st.floats(0.5, 300)] * 2),
+    st.tuples(sides, sides),
+)
+def test_compiled_patches_are_opencvs_wherever_the_window_lies(shape, window, size):
+    frame = np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8)
+    ours, theirs = (cut(frame, sotkit.Box(*window), size) for cut in (bgr_patch, sample))
+    assert ours.shape == theirs.shape and np.abs(ours.astype(int) - theirs).max() <= 1
+
+
+def test_each_zoomed_patch_is_that_of_its_own_window():
+    grey, box = clip("glide", 1)[0][0][..., 0].copy(), sotkit.Box(40.3, 90.6, 30, 42)
+    stack = zoomed_patches(grey, box, (24, 32), zooms := np.array([0.8, 1, 1.1]))
+    expected = np.vstack([grey_patch(grey, box.scaled(zoom), (24, 32)) for zoom in zooms])
+    assert np.abs(stack.astype(int) - expected).max() <= 1
 
 
 def plain_fhog(grey):

@@ -75,6 +75,15 @@ def test_two_processes_fill_one_kernel_cache_and_a_damaged_one_heals(video):
     assert zipfile.ZipFile(archive).testzip() is None
 
 
+def test_only_the_newest_archives_of_compiled_code_stay(video):
+    Path("cache").mkdir()
+    for age in range(12):
+        (old := Path(f"cache/compiled-{age}.zip")).touch()
+        os.utime(old, (1000 - age,) * 2)
+    rows(video, "moth", **cached_in("cache"))
+    assert len([*Path("cache").iterdir()]) == 8 and Path("cache/compiled-6.zip").exists()
+
+
 def test_compiled_code_follows_a_constant_in_another_file(tmp_path):
     for folder in ("sotkit", "sotkit/trackers"):
         uncached = shutil.ignore_patterns("__pycache__", "*.sotkit")

@@ -4,6 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 import torch
@@ -14,6 +15,7 @@ from sotkit import Polygon, SotkitError
 from sotkit.adapters.vot.demo import draw_pair
 from sotkit.datasets import find_dataset
 from sotkit.trackers.labelling.run import verified_track
+from sotkit.trackers.sam2.box_fit import SteadyBox
 from sotkit.trackers.sam2.model import STAGES
 from sotkit.trackers.sam2.segmenter import Segmenter, window_at
 
@@ -43,6 +45,27 @@ def test_an_absent_target_is_lost_and_has_no_mask(name):
 def test_a_target_is_found_again_far_away(name):
     frames, boxes = clip("jump", 60)
     assert follow(sotkit.create(name), frames[46:], boxes[46])[-1].box.overlap(boxes[-1]) > 0.7
+
+
+def test_the_filter_objects_to_a_mask_that_slides_away_but_not_for_ever():
+    frames, boxes = clip("glide", 25)
+    steady, places = SteadyBox(frames[0], boxes[0], boxes[0]), []
+    for n, (frame, box) in enumerate(zip(frames, boxes, strict=True)):
+        steady.look(frame)
+        places.append(steady.objection_to(box.moved(box.w * (n >= 10), 0)))
+        steady.update(frame, box)
+    assert not any(places[:10]) and places[10].overlap(boxes[10]) > 0.8 and not any(places[-5:])
+
+
+def test_a_target_that_left_as_a_sliver_is_searched_for_whole():
+    frames, boxes = clip("glide", 1)
+    leaving = [
+        cv2.warpAffine(frames[0], np.array([[1.0, 0, -dx], [0, 1, 0]]), (400, 300))
+        for dx in [*range(0, 45, 15), *range(45, 100, 3)]
+    ]
+    back = [np.roll(frames[0], (100, 250), (0, 1))] * 5
+    result = follow(sotkit.create("sam2-window"), leaving + back, boxes[0])[-1]
+    assert not result.lost and result.mask.box.overlap(boxes[0].moved(250, 100)) > 0.7
 
 
 def test_a_correction_keeps_the_first_frame_and_targets_share_the_model():

@@ -23,6 +23,7 @@ from sotkit import SotkitError
 from sotkit.adapters.got10k import Got10kTracker
 from sotkit.adapters.video import track
 from sotkit.adapters.video.sources import container, live
+from sotkit.adapters.video.sources.pictures import PictureConverter
 
 FRAMES, BOXES = clip("glide", 90)
 BOX = ",".join(map(str, BOXES[0]))
@@ -58,6 +59,36 @@ def test_a_seek_lands_on_the_very_frame(name):
     steps = list(track(name, start=67))
     assert [step.number for step in steps] == list(range(67, 90)) and shows(steps[0], 67)
     assert steps[0].time == pytest.approx(67 / 25)
+
+
+@pytest.mark.parametrize(("colorspace", "color_range"), [(1, 1), (5, 1), (1, 2)])
+def test_a_part_of_a_picture_has_the_pixels_of_the_whole(colorspace, color_range):
+    picture = av.VideoFrame.from_ndarray(FRAMES[0][:, :394].copy(), "bgr24").reformat(
+        format="yuv420p"
+    )
+    picture.colorspace, picture.color_range = colorspace, color_range
+    converter, rng = PictureConverter(picture), np.random.default_rng(0)
+    whole, shared = converter(picture), converter.lazily(picture)
+    for _ in range(30):
+        (left, right), (top, bottom) = (
+            sorted(rng.choice(n, 2, False).tolist()) for n in (395, 301)
+        )
+        for frame in (converter.lazily(picture), shared):
+            pixels, x, y = frame.part(left, top, right, bottom)
+            part = pixels[top - y : bottom - y, left - x : right - x]
+            assert np.array_equal(part, whole[top:bottom, left:right])
+
+
+@pytest.mark.parametrize("name", ["moth", "mfokcf", "goturn"])
+def test_the_command_reads_parts_in_threads_and_gives_the_boxes_of_a_plain_loop(name):
+    video = write_video(Path("a.mp4"), [cv2.resize(each, (800, 600)) for each in FRAMES[:15]])
+    boxes = [sotkit.Box(*(2 * n for n in BOXES[0])), *((150 * n, 400, 40, 50) for n in range(3))]
+    given = (f"-b{','.join(map(str, box))}" for box in boxes)
+    _, *rows = cli("track", video, "-t", name, *given).stdout.splitlines()
+    frames = [step.frame for step in track(video)]
+    for n, box in enumerate(boxes):
+        last = follow(sotkit.create(name), frames, box)[-1].box
+        assert [*map(float, rows[n - 4].split(",")[3:7])] == pytest.approx(last, abs=1e-3)
 
 
 def test_the_video_is_taken_and_not_its_thumbnail():

@@ -4,12 +4,11 @@ The toolkit starts no tracker whose results are complete, so a server cannot not
 it loads every `vot_indexer` entry point whenever it opens a workspace, and this is one.
 """
 
-import asyncio
 import logging
 import sys
 from pathlib import Path
 
-from .toolkit import before_opening
+from .toolkit import before_opening, provide_event_loop
 
 
 def decline(_path: str) -> None:
@@ -20,8 +19,8 @@ def _check(folder: Path) -> None:
     if (folder / "sotkit.json").exists():
         from .workspace import bring_up_to_date
 
-        if "report" in sys.argv:  # The toolkit counts on a loop that Python 3.14 does not make.
-            asyncio.set_event_loop(asyncio.new_event_loop())
+        if "report" in sys.argv:
+            provide_event_loop()
         reading = not {"analysis", "analyse", "analyze", "report", "pack"}.isdisjoint(sys.argv)
         say = logging.getLogger("vot").warning
         bring_up_to_date(folder, say, stack_is_loaded=True, evaluating=not reading)

@@ -4,6 +4,7 @@ Stacks name these experiments only for data that the toolkit's own classes fail 
 they give the same results.
 """
 
+import asyncio
 import inspect
 import tempfile
 from collections.abc import Callable
@@ -43,6 +44,11 @@ def before_opening(check: Callable[[Path], None]) -> None:
         return indexers()
 
     registry.classes = checking
+
+
+def provide_event_loop() -> None:
+    """The toolkit's reports count on one, which Python 3.14 no longer makes."""
+    asyncio.set_event_loop(asyncio.new_event_loop())
 
 
 class _OneObject(ProxySequence):

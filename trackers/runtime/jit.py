@@ -34,6 +34,7 @@ _SETTINGS: dict[str, Any] = {"fastmath": True, "error_model": "numpy", "no_cfunc
 # A call that stays a call is bound to whichever copy loads first, and the copies round differently.
 _SETTINGS["forceinline"] = True
 _ROOM_NEEDED, _LARGE_BLOCK = 4_000_000, 16_000_000
+_KEPT_ARCHIVES = 8
 _SOURCES = [Path(__file__).parent, Path(__file__).parent.parent / "components"]
 _compiled: list[Any] = []
 _warm: set[Hashable] = set()
@@ -128,6 +129,10 @@ def _unpacked(archive: Path) -> Iterator[None]:
         if (after := _dates(folder)) != before:
             with suppress(SotkitError), replacing(archive) as draft:
                 _pack(folder, list(after), draft)
+            with suppress(OSError):  # Every upgrade or edit makes an archive of its own.
+                by_age = sorted(archive.parent.glob("compiled-*.zip"), key=os.path.getmtime)
+                for each in by_age[:-_KEPT_ARCHIVES]:
+                    each.unlink()
     finally:
         shutil.rmtree(folder, ignore_errors=True)
         with suppress(OSError):

@@ -181,6 +181,9 @@ class Sam2Window(sotkit.Tracker):
         self._side *= (wanted / self._side) ** (_GROW if wanted > self._side else _SHRINK)
         if found.overlap > _REMEMBERED and not self._on_trial:
             self._segmenter.remember(found)
+            inside = found.box.share_in(Box(1, 1, frame.shape[1] - 2, frame.shape[0] - 2))
+            if inside < 0.999 and found.area < self._usual_area:
+                return  # The frame's edge cuts it off, and it will come back whole.
             if not self._doubted:
                 self._search.learn(frame, found.box.bounded(*frame.shape[1::-1]))
             # A smaller mask is often an occlusion, so the usual size falls more slowly.
