@@ -57,7 +57,7 @@ class Moth(sotkit.Tracker):
         warm_up(self)
 
     def init(self, frame: Frame, box: Box) -> None:
-        options, self._box, self._lost_for = self.options, box, 0
+        options, self._box, self._shown, self._lost_for = self.options, box, box, 0
         features = ColourHog() if options.colour else CentredHog()
         self._translation = background_aware_translation(frame, box, features)
         self._template = LongTermTemplate(frame, box)
@@ -85,11 +85,14 @@ class Moth(sotkit.Tracker):
             self._box = (
                 self._learn(frame, found, ruling.sure) if ruling.learns else found.detection.box
             )
-        return Result(self._box, ruling.confidence, ruling.lost)
+            # The filters need a steady size, but the network's own is nearer the truth.
+            match = found.match
+            self._shown = self._box.toward(match.box, 0, match.score) if match else self._box
+        return Result(self._shown, ruling.confidence, ruling.lost)
 
     def move_to(self, box: Box) -> None:
         """Go on from `box`, keeping all that was learnt."""
-        self._box = box
+        self._box = self._shown = box
 
     def _locate(self, frame: Frame, around: Box) -> Candidate:
         """The network's scores are a prior for the filter's peak, which it then pulls."""
