@@ -63,14 +63,18 @@ def other_forms(tracker):
 
 def in_two_threads(name):
     def follow(tracker):
-        tracker.init(FRAMES[0], BOXES[0])
         for frame in FRAMES[: 20 if tracker.plugin.gives_masks else None]:
             tracker.update(frame)
 
+    def seconds(spread):
+        for tracker in trackers:
+            tracker.init(FRAMES[0], BOXES[0])
+        return common.timed(lambda: [*spread(follow, trackers)])
+
     trackers = [sotkit.create(name) for _ in range(2)]
     with ThreadPoolExecutor(2) as threads:
-        ways = [lambda: [*map(follow, trackers)], lambda: [*threads.map(follow, trackers)]]
-        serial, parallel = (min(common.timed(way) for _ in range(3)) for way in ways)
+        rounds = 2 if trackers[0].plugin.gives_masks else 15
+        serial, parallel = np.min([[seconds(map), seconds(threads.map)] for _ in range(rounds)], 0)
     return f"{serial / parallel:.2f}"
 
 

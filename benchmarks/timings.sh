@@ -25,8 +25,9 @@ END
 
 The median and the slowest update in milliseconds, by frame and target size, and the slowest while a
 26 px target is gone. "Other forms" is the worst of grey, BGRA and PIL frames at 4K, in times of BGR. "Two
-threads" is the speed-up of two trackers: a third of a filter's update is spent in Python, between
-compiled steps so short that passing Python's lock costs about as much.
+threads" is the speed-up of two trackers' updates, from the best of several rounds. The filters pass
+Python's lock every few dozen microseconds, so they need cores that share a cache: where a write takes
+200 ns to reach the other core, and not 25, they gain only 1.0 to 1.3.
 
 END
     $python scaling.py "${trackers[@]}"

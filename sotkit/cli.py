@@ -117,8 +117,6 @@ def list_trackers(name: str | None, registry: Path | None) -> None:
 
 
 def main() -> None:
-    # Collecting garbage among libraries' objects would take a fifth of a short command's time.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
+    atexit.register(gc.freeze)  # Collecting the libraries' objects would only delay the exit.
     plugins().call("register_commands", cli=cli)
     cli(prog_name="sotkit")

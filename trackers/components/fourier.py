@@ -108,6 +108,7 @@ def of_plane(plane: np.ndarray, sides: Sides) -> np.ndarray:
 
 @jit
 def _of_plane(plane: np.ndarray, sides: Sides) -> np.ndarray:
+    """For calls from Python."""
     leave_python()
     spectrum = of_plane(plane, sides)
     await_turn()

@@ -1,7 +1,10 @@
 """The pixels of sampling.py from a compiled loop, for the trackers that load numba anyway.
 
-An upright window can be read down and then across, several times as fast as by OpenCV's warp.
+An upright window can be read down and then across, which is quicker than OpenCV's warp, and
+halved in the same pass.
 """
+
+import math
 
 import numpy as np
 
@@ -42,6 +45,7 @@ def _patch(
     (width, height), (x, y, w, h), depth = size, window, 3 if pixels.shape[2] > 1 else 1
     result = np.empty(len(zooms) * height * width * depth + PIXEL, np.uint8)
     grid = x + w / 2 - left, y + h / 2 - top, w / width, h / height
+    assert math.isfinite(sum(grid))  # The loop checks no bounds.
     taps = np.empty((width + height, 4), np.uint32)
     _resample(pixels, grid, size, zooms, is_halved(window, size), result, taps)
     return result[:-PIXEL].reshape((-1, width, 3) if depth == 3 else (-1, width))
@@ -65,19 +69,13 @@ def _resample(
     for level in range(len(zooms)):
         for n in range(2 * (width + height)):  # Two samples for each column, and then each row.
             if n < 2 * width:
-                centre, step, order, last, stride = (
-                    grid[0],
-                    grid[2],
-                    n // 2 - width / 2,
-                    columns - 1,
-                    channels,
-                )
+                centre, step, order = grid[0], grid[2], n // 2 - width / 2
+                last, stride = columns - 1, channels
             else:
                 centre, step, order = grid[1], grid[3], n // 2 - width - height / 2
                 last, stride = rows - 1, columns * channels
-            place = (
-                centre - 0.5 + (order + 0.5 + (n % 2 - 0.5) * 0.5 * halved) * step * zooms[level]
-            )
+            offset = order + 0.5 + (n % 2 - 0.5) * 0.5 * halved
+            place = centre - 0.5 + offset * step * zooms[level]
             place = last if place > last else place if place > 0 else 0
             before = np.int64(place)
             at[n // 2, n % 2 * 2] = before * stride
@@ -85,18 +83,13 @@ def _resample(
             share[2 * n], share[2 * n + 1] = (before + 1 - place) / 2, (place - before) / 2
         for y in range(width, width + height):
             a, b, c, d = at[y, 0], at[y, 1], at[y, 2], at[y, 3]
-            of_a, of_b, of_c, of_d = (
-                share[4 * y],
-                share[4 * y + 1],
-                share[4 * y + 2],
-                share[4 * y + 3],
-            )
+            of_a, of_b = share[4 * y], share[4 * y + 1]
+            of_c, of_d = share[4 * y + 2], share[4 * y + 3]
             for x in range(at[0, 0], at[width - 1, 3] + channels, LANES):
                 x = final if x > final else x
                 upper = load(pixels, a + x) * of_a + load(pixels, b + x) * of_b
-                store(
-                    line, x, upper + load(pixels, c + x) * of_c + load(pixels, d + x) * of_d + 0.5
-                )
+                mean = upper + load(pixels, c + x) * of_c + load(pixels, d + x) * of_d
+                store(line, x, mean + 0.5)  # Bytes are stored rounded down.
             for x in range(width):
                 pixel = load_pixel(line, at[x, 0]) * share[4 * x]
                 pixel += load_pixel(line, at[x, 1]) * share[4 * x + 1]

@@ -45,7 +45,12 @@ class PictureConverter:
     def lazily(self, picture: av.VideoFrame) -> "np.ndarray | LazyFrame":
         """Converting a large picture whole takes longer than tracking a target in it."""
         width, height = size = picture.width, picture.height
-        upright = size == self._size and not self.sideways and self._flip is None
+        upright = (
+            picture.planes[0].line_size > 0
+            and size == self._size
+            and not self.sideways
+            and self._flip is None
+        )
         usual = picture.format.name in ("yuv420p", "yuvj420p") and not (width % 2 or height % 2)
         if upright and usual and self._format == "bgr24" and not picture.interlaced_frame:
             return _YuvFrame(picture, self._reformatter, self._lock)
