@@ -68,11 +68,6 @@ def sprint(seed):
     return scene(seed, boxes := path(9, 27)), boxes
 
 
-def take_off(seed):
-    boxes = [Box(30 + 2.5 * n**2, 120, 40, 40) for n in range(18)]
-    return scene(seed, boxes, size=(840, 300)), boxes
-
-
 def crawl(seed):
     return scene(seed, boxes := path(150, 0.15)), boxes
 
@@ -127,8 +122,7 @@ CASES = {
     "stretched window": (thin, "moth", {}, (geometry, "_LONGEST", 99), overlap),
     "colour channels": (hue_alone, "moth", {"network": False}, {"colour": False}, overlap),
     "colour histogram": (hue_alone, "mfokcf", LOCAL, {"histogram": 0}, overlap),
-    "looks": (sprint, "goturn", {"momentum": 0}, {"looks": 1}, overlap),
-    "momentum": (take_off, "goturn", {"search": False}, {"momentum": 0}, overlap),
+    "looks": (sprint, "goturn", {}, {"looks": 1}, overlap),
     "kept crop": (crawl, "flow1s-light", {}, {"renew_below": 1}, overlap),
     "held crop": (crossed, "flow1s-light", {}, {"hold_below": -1}, overlap),
     "first crop": (crawl, "goturn", {"renew_below": 1}, {"first_share": 0}, overlap),

@@ -24,8 +24,8 @@ def released_fingerprint(entry: Entry) -> str:
     options = dict(entry.options())
     if is_built_in(entry):
         code = _SOURCES.read_text().split()
-        if "looks" in options:  # A network, which had neither of these.
-            del options["search"], options["momentum"]
+        if "looks" in options:  # A network, which had no search.
+            del options["search"]
         if (weights := options.get("weights")) and "weights" not in entry.file_options:
             options["weights"] = _WEIGHTS.get(weights.name, weights)
     else:

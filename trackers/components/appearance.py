@@ -15,7 +15,7 @@ from .verdict_weights import APPEARANCE
 _SIDE, _COLOUR_SIDE = 24, 3
 _RATE, _SLOW_RATE = 0.1, 0.03
 _REACH, _SEARCH_SIDE = 8, 12  # In target sizes each way, and in pixels a target.
-_PLACES, _MATCH_ABOVE, _FOUND_ABOVE, _LEAD = 6, 0.77, 0.65, 0.2
+_PLACES, _MATCH_ABOVE, _FOUND_ABOVE = 6, 0.77, 0.65
 
 
 class Thumbnail(NamedTuple):
@@ -57,8 +57,8 @@ class Appearance:
             self._learn(seen)
         return confidence
 
-    def search(self, frame: Frame, last: Box, own: float) -> Box | None:
-        """A place around `last`, and of its size, that clearly beats the `own` confidence."""
+    def search(self, frame: Frame, last: Box) -> Box | None:
+        """A place around `last`, and of its size, that surely shows the target."""
         x, y, w, h = last.scaled(2 * _REACH)
         left, top, (height, width) = max(x, 0), max(y, 0), frame.shape[:2]
         area = Box(left, top, min(x + w, width) - left, min(y + h, height) - top)
@@ -69,7 +69,7 @@ class Appearance:
         grey = sample_grey(frame, area, (size[0], size[1])).astype(np.float32)
         pattern = cv2.resize(self._patterns[0].reshape(_SIDE, _SIDE), (_SEARCH_SIDE,) * 2)
         scores = cv2.matchTemplate(grey, pattern, cv2.TM_CCOEFF_NORMED)
-        best, least = None, max(_FOUND_ABOVE, own + _LEAD)
+        best, least = None, _FOUND_ABOVE
         for _ in range(_PLACES):  # The best match often has other colours, or is faint.
             _, match, _, (x, y) = cv2.minMaxLoc(scores)
             if match < _MATCH_ABOVE:

@@ -20,7 +20,6 @@ from .weights import SHIPPED, WEIGHTS
 
 _SETTLED = 0.06  # A move under this share of the box needs no second look.
 _LONGEST_HOLD = 30
-_VELOCITY_RATE, _MOVING_ABOVE = 0.4, 0.2
 _SEARCH_BELOW, _SEARCH_EVERY = 0.3, 3
 _SMALLEST_SIDE = 4.0
 _SIZE_RANGE = 4.0
@@ -66,12 +65,6 @@ class RegressionTracker(sotkit.Tracker):
             le=10,
             description="After a large move, crop there and ask again. The paper: 1.",
         )
-        momentum: float = Field(
-            0.85,
-            ge=0,
-            le=1,
-            description="Crop ahead of the target by this share of its velocity. The paper: 0.",
-        )
         search: bool = Field(
             True,
             description="Look for a lost target around its last place. The paper: false.",
@@ -99,7 +92,7 @@ class RegressionTracker(sotkit.Tracker):
 
     def init(self, frame: Frame, box: Box) -> None:
         self._box = self._first = self._shown = self._last_seen = box
-        self._doubts, self._confidence, self._velocity = 0, 1.0, np.zeros(2)
+        self._doubts = 0
         self._correlation = 1.0
         seen = thumbnail(frame, box)
         self._appearance, self._pattern = Appearance(seen), seen.pattern.copy()
@@ -108,11 +101,10 @@ class RegressionTracker(sotkit.Tracker):
         self._first_features = self._previous_features
 
     def update(self, frame: Frame) -> Result:
-        around = self._box.moved(*(self.options.momentum * self._velocity).tolist())
+        around = self._box
         self._doubts += 1
-        due = self.options.search and self._doubts % _SEARCH_EVERY == 0
-        if due and (place := self._appearance.search(frame, self._last_seen, self._confidence)):
-            around = self._box = place
+        if self.options.search and self._doubts % _SEARCH_EVERY == 0:
+            around = self._box = self._appearance.search(frame, self._last_seen) or around
         for _ in range(self.options.looks):
             found = from_corners(self._regress(crop(frame, around, self._architecture)), around)
             dx, dy = np.subtract(found.centre, around.centre).tolist()
@@ -123,9 +115,6 @@ class RegressionTracker(sotkit.Tracker):
 
         seen = thumbnail(frame, found)
         correlation, confidence = follow(self._pattern, seen), self._appearance.judge(seen)
-        move = np.subtract(found.centre, self._box.centre) * (confidence > _MOVING_ABOVE)
-        self._velocity += _VELOCITY_RATE * (move - self._velocity)
-        self._confidence = confidence
         if confidence > _SEARCH_BELOW:
             self._last_seen, self._doubts = found, 0
         gone = confidence < GONE_BELOW and correlation < _UNLIKE_BELOW
