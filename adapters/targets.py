@@ -8,7 +8,9 @@ from typing import Any
 import sotkit
 from sotkit import Result, SotkitError
 from sotkit.errors import unknown
-from sotkit.frames import FrameConverter
+from sotkit.frames import FrameConverter, LazyFrame
+
+_MOST_PARTS = 4  # For more targets, converting a frame whole is quicker.
 
 
 class Targets:
@@ -31,8 +33,13 @@ class Targets:
 
     def step(self, frame: Any, given: Mapping[Any, Any] | None = None) -> dict[Any, Result]:
         """Every target's result in the next frame. Regions in `given` add or correct targets."""
+        if isinstance(self._frame, LazyFrame):
+            self._frame.forget()  # The caller may still hold it.
         self._frame, given = self._convert(frame), given or {}
         names = [name for name in self._trackers if name not in given]
+
+        if isinstance(self._frame, LazyFrame) and len(self) + len(given) > _MOST_PARTS:
+            self._frame.part(0, 0, *self._frame.shape[1::-1])
 
         def update(first: int) -> dict[Any, Result]:
             share = names[first :: self._cores]

@@ -14,6 +14,7 @@ TO_BGR = {1: cv2.COLOR_GRAY2BGR, 4: cv2.COLOR_BGRA2BGR}
 _OUTLIERS = 0.1  # Percent of pixels at each end, such as a thermal sensor's dead ones.
 _HEADROOM = 0.15
 Part = tuple[np.ndarray, int, int]  # Pixels, and the column and row at which they start.
+_NO_PART: Part = np.empty((0, 0)), 0, 0
 
 
 class LazyFrame:
@@ -24,16 +25,12 @@ class LazyFrame:
     def __init__(self, width: int, height: int) -> None:
         check_size(width, height)
         self.shape = height, width, 3
-        self._part: Part = np.empty((0, 0)), 0, 0
-        self._worth_cutting = width * height // 2  # Pixels. Many targets are served by the whole.
+        self._part: Part = _NO_PART
 
     def part(self, left: int, top: int, right: int, bottom: int) -> Part:
         """One with at least those columns and rows. A tracker's next part is often in the last."""
-        pixels, x, y = part = self._part
+        pixels, x, y = part = self._part  # Another thread may replace it.
         if left < x or top < y or right > x + pixels.shape[1] or bottom > y + len(pixels):
-            self._worth_cutting -= (right - left) * (bottom - top)
-            if self._worth_cutting < 0:
-                left, top, (bottom, right, _) = 0, 0, self.shape
             self._part = part = self._cut(
                 max(left - self._MARGIN, 0),
                 max(top - self._MARGIN, 0),
@@ -41,6 +38,10 @@ class LazyFrame:
                 min(bottom + self._MARGIN, self.shape[0]),
             )
         return part
+
+    def forget(self) -> None:
+        """Free what was converted."""
+        self._part = _NO_PART
 
     def _cut(self, left: int, top: int, right: int, bottom: int) -> Part:
         raise NotImplementedError

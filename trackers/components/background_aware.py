@@ -36,50 +36,58 @@ class BackgroundAwareFilter:
             waves = hartley(side)[covered > 0]
             self._to_taps.append(waves * covered[covered > 0, None] / np.float32(side))
             self._from_taps.append(np.ascontiguousarray(waves.T))
-        self._replay_samples: list[tuple[np.ndarray, np.ndarray]] = []
+        # Bytes, and each frequency's unit. They are most of a target's memory, and are allotted
+        # once: blocks that come and go among an update's own would leave gaps as large again.
+        self._replay = np.empty((_REPLAY_CAPACITY, *self._label.shape, 2, LANES), np.int8)
+        self._units, self._kept = np.empty(self._replay.shape[:3], np.float32), 0
+        self._spectrum: np.ndarray | None = np.zeros(self._replay.shape[1:], np.float32)
         self._ones = np.ones_like(self._label)
         self._offers = 0
         self._rng = np.random.default_rng(0)
 
     def learn(self, x: np.ndarray, rate: float) -> None:
         """Forget `rate` of the filter, and then fit it to `x`."""
-        if not self._replay_samples:
-            assert x.shape[3] == LANES
-            self._replay_samples, self._weights = [_packed(x)], np.zeros_like(x)
+        if not self._kept:
+            self._store(x)
             for _ in range(_FIRST_ROUNDS):
                 _correct(self._weights, x, self._ones, self._label, self._damping / 4, 1.0)
                 self._crop()
             return
         _correct(self._weights, x, self._ones, self._label, self._damping, 1.0 - rate)
-        replayed = self._rng.integers(len(self._replay_samples), size=_REPLAYED)
+        replayed = self._rng.integers(self._kept, size=_REPLAYED)
         for n in replayed.tolist():
-            window, units = self._replay_samples[n]
-            _correct(self._weights, window, units, self._label, self._damping, 1.0)
+            _correct(
+                self._weights, self._replay[n], self._units[n], self._label, self._damping, 1.0
+            )
         self._crop()
 
     def keep(self, x: np.ndarray) -> None:
         """Offer a window that surely shows the target for replay. The first one stays."""
         self._offers += 1
-        if self._offers % _KEEP_EVERY:
-            return
-        if len(self._replay_samples) < _REPLAY_CAPACITY:
-            self._replay_samples.append(_packed(x))
-        else:
-            self._replay_samples[self._rng.integers(1, _REPLAY_CAPACITY)] = _packed(x)
+        if not self._offers % _KEEP_EVERY:
+            self._store(x)
 
     def respond(self, z: np.ndarray) -> np.ndarray:
         return to_plane(cross_spectrum(z, self._weights), self._fourier.sides)
 
     def _crop(self) -> None:
-        taps = along_both(self._to_taps, to_hartley(self._weights, self._fourier.grid[1]))
-        self._weights = spectrum_of(tuple(self._from_taps), taps)
+        self._taps = along_both(self._to_taps, to_hartley(self._weights, self._fourier.grid[1]))
+        self._spectrum = None  # It is ten times the taps' size, so it is not kept between frames.
 
+    @property
+    def _weights(self) -> np.ndarray:
+        if self._spectrum is None:
+            self._spectrum = spectrum_of(tuple(self._from_taps), self._taps)
+        return self._spectrum
 
-def _packed(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A spectrum in bytes, and each frequency's unit. These are most of a target's memory."""
-    cells = x.reshape(*x.shape[:2], -1)
-    units = np.sqrt(np.vecdot(cells, cells)) / np.float32(127) + np.float32(1e-12)
-    return np.rint(x / units[..., None, None]).astype(np.int8), units
+    def _store(self, x: np.ndarray) -> None:
+        assert x.shape == self._replay.shape[1:]
+        full = self._kept == _REPLAY_CAPACITY
+        n = self._rng.integers(1, _REPLAY_CAPACITY) if full else self._kept
+        self._kept += not full
+        cells = x.reshape(*x.shape[:2], -1)
+        self._units[n] = np.sqrt(np.vecdot(cells, cells)) / np.float32(127) + np.float32(1e-12)
+        self._replay[n] = np.rint(x / self._units[n, ..., None, None])
 
 
 @brief

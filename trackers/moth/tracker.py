@@ -21,7 +21,7 @@ from ..components.template import LongTermTemplate
 from ..components.translation import Detection, background_aware_translation
 from ..components.verdict import GONE_BELOW, Verdict
 from ..components.verdict_weights import FILTER, MOTH
-from ..runtime.jit import MOST_IN_PARALLEL, warm_up
+from ..runtime.jit import warm_up
 from .matcher import SHIPPED, Match, Matcher
 
 _CUE_WEIGHTS = Cues(template=0.55, filter=0.45, colour=0.3, network=0.5)
@@ -34,7 +34,6 @@ _PATIENCE = 8
 
 class Moth(sotkit.Tracker):
     borrows_frames = samples_frames = True
-    most_in_parallel = MOST_IN_PARALLEL
 
     class Options(LongTermOptions):
         search: Literal["moths", "exhaustive", "off"] = Field(

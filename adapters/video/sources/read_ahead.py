@@ -5,7 +5,7 @@ from collections import deque
 
 from .base import Frames, VideoFrame
 
-_AHEAD = 4
+_AHEAD = 2
 
 
 def read_ahead(frames: Frames, live: bool) -> Frames:
