@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Hashable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
 import sotkit
@@ -29,7 +29,7 @@ class Targets:
         self._most_cores = min(self._spare[0].plugin.most_in_parallel, os.cpu_count() or 1)
         self._helpers, self._cores = ThreadPoolExecutor(self._most_cores), 1  # None start yet.
         self._trackers: dict[Hashable, Any] = {}
-        self._frame, self._convert = None, FrameConverter(self.channels, self.samples_frames)
+        self._frame, self._convert = None, FrameConverter(self.channels)
 
     def step(self, frame: Any, given: Mapping[Any, Any] | None = None) -> dict[Any, Result]:
         """Every target's result in the next frame. Regions in `given` add or correct targets."""
@@ -49,8 +49,7 @@ class Targets:
         try:
             results = update(0)
         finally:
-            for helper in helpers:
-                helper.exception()  # It waits, so that no tracker is still running after an error.
+            wait(helpers)
         for helper in helpers:
             results |= helper.result()
         results |= {name: self._show(name, region) for name, region in given.items()}
@@ -79,7 +78,7 @@ class Targets:
         """Remove all targets, ready for another video."""
         for name in list(self._trackers):
             self.remove(name)
-        self._frame, self._convert = None, FrameConverter(self.channels, self.samples_frames)
+        self._frame, self._convert = None, FrameConverter(self.channels)
 
     def __contains__(self, name: Hashable) -> bool:
         return name in self._trackers
